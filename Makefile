@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+
+.PHONY: setup demo test lint
+
+setup: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "chaoszoo needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	$(if $(TORCH_INDEX),$(BIN)/pip install --quiet --constraint constraints.txt --index-url $(TORCH_INDEX) --no-deps torch)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# A new folder each time, since a run is never overwritten.
+DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
+DEMO_MINUTES ?= 3
+
+demo: $(INSTALLED)
+	for game in order_and_chaos noise_and_spiral; do \
+		$(BIN)/chaoszoo train $$game --minutes $(DEMO_MINUTES) --out $(DEMO)/$$game || exit; \
+	done
+	for game in order_and_chaos noise_and_spiral; do \
+		$(BIN)/chaoszoo evaluate $(DEMO)/$$game/final.safetensors --against random heuristic || exit; \
+	done
+
+test: $(INSTALLED)
+	$(BIN)/pytest -q
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports

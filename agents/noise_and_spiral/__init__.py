@@ -1,0 +1,1 @@
+"""Agents that play only Noise and Spiral."""

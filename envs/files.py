@@ -1,0 +1,42 @@
+"""Reading text as people save it, and writing files whole or not at all."""
+
+import codecs
+import os
+from pathlib import Path
+
+from chaoszoo.envs.errors import InputError
+
+StrPath = str | os.PathLike[str]
+
+
+def read_text(path: StrPath, what: str, max_bytes: int) -> str:
+    """A user's text file, in UTF-8 or UTF-16, with its line ends made `\\n`."""
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(max_bytes + 1)
+    except OSError as error:
+        raise InputError(f"can't read the {what} {path}: {error.strerror}. Check the path.") from None
+    if len(data) > max_bytes:
+        raise InputError(f"the {what} {path} is over the limit of {max_bytes:,} bytes.")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"the {what} {path} is not UTF-8 text. Save it as UTF-8.") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_atomically(path: StrPath, data: bytes) -> None:
+    """After a crash or a full disk, `path` holds either what it held before or all of `data`."""
+    target = Path(path)
+    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(target)) from None
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""The PettingZoo, Gymnasium and batch fronts, each of which serves every game."""

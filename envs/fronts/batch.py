@@ -1,0 +1,125 @@
+"""The batch front: many games stepped by native code, each restarting as it ends."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from chaoszoo.envs import checks
+from chaoszoo.envs.errors import IllegalMoveWarning, InputError
+from chaoszoo.envs.game import Game, Result
+from chaoszoo.envs.kernels.header import HEADER
+from chaoszoo.envs.kernels.stepping import MOVER
+from chaoszoo.envs.positions import Positions, broken_rules, checked_actions, draw_seeds, headers
+from chaoszoo.envs.registry import make_game
+
+MAX_BYTES = 16 * 2**30
+MAX_THREADS = 256
+
+
+class Step(NamedTuple):
+    """The batch's own buffers, which the next step overwrites. Copy what you keep."""
+
+    observation: NDArray[np.int8]  # [n, H, W, C], as the player to move sees it
+    action_mask: NDArray[np.int8]  # [n, actions]
+    player: NDArray[np.int8]  # [n], to move
+    rewards: NDArray[np.float32]  # [n, 2], what this step paid each player
+    done: NDArray[np.bool_]  # [n]; where true, the first three show the next game
+
+
+class Batch:
+    def __init__(
+        self,
+        game: Game,
+        num_envs: int,
+        *,
+        seed: int | None = None,
+        threads: int = 1,
+        on_illegal: str = "raise",
+        keep_final: bool = False,
+    ) -> None:
+        """`keep_final` keeps each game's last position for `final_positions`, and not just its result."""
+        bytes_each = 2 * game.state_size + int(np.prod(game.observation_shape)) + game.num_actions
+        self.game = game
+        self.num_envs = count = checks.integer("num_envs", num_envs, 1, MAX_BYTES // bytes_each)
+        self.threads = checks.integer("threads", threads, 1, MAX_THREADS)
+        self._forfeit = checks.choice("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit"
+        self._keep_final = checks.flag("keep_final", keep_final)
+        self._rng = np.random.default_rng(checks.seed(seed))
+        self._states = np.zeros((count, game.state_size), np.uint8)
+        self._endings = np.zeros((count, game.state_size if keep_final else HEADER.itemsize), np.uint8)
+        self._refusals = np.zeros(count, np.int8)
+        self._step = Step(
+            np.zeros((count, *game.observation_shape), np.int8),
+            np.zeros((count, game.num_actions), np.int8),
+            np.zeros(count, np.int8),
+            np.zeros((count, 2), np.float32),
+            np.zeros(count, np.bool_),
+        )
+        self._started = False
+
+    def reset(self, seed: int | None = None) -> Step:
+        """Start every game afresh."""
+        if seed is not None:
+            self._rng = np.random.default_rng(checks.seed(seed))
+        return self.load(Positions.start(self.game, draw_seeds(self._rng, self.num_envs)))
+
+    def load(self, positions: Positions) -> Step:
+        """Go on from copies of these unfinished positions, one for each game."""
+        if positions.game != self.game or len(positions) != self.num_envs or positions.finished.any():
+            raise InputError(f"this batch needs {self.num_envs} unfinished positions of {self.game!r}.")
+        game, step = self.game, self._step
+        self._states[:] = positions.states
+        game.stepping.show_all(game.tables, self._states, MOVER, step.observation, step.action_mask)
+        step.player[:] = positions.player
+        step.rewards[:] = step.done[:] = self._endings[:] = 0
+        self._started = True
+        return step
+
+    def step(self, actions: ArrayLike) -> Step:
+        """Make a move in every game. If this raises, no game has changed."""
+        self._check_started()
+        game, checked = self.game, checked_actions(actions, self.num_envs)
+        broken = []
+        if game.stepping.judge_all(game.tables, self._states, checked, self._refusals):
+            broken = broken_rules(game, checked, self._refusals, self._forfeit)
+        game.stepping.step_all(game.tables, self._states, checked, self._refusals, *self._step, self._endings)
+        if broken:
+            warnings.warn(f"{len(broken)} forfeited, the first in {broken[0]}", IllegalMoveWarning, stacklevel=2)
+        return self._step
+
+    def result(self, index: int) -> Result | None:
+        """The result of the last game to end in a slot, or None if none has since the reset."""
+        return self.game.read_result(headers(self._endings)[checks.integer("index", index, 0, self.num_envs - 1)])
+
+    def positions(self) -> Positions:
+        """A copy of the games in progress, for an agent to choose moves in."""
+        self._check_started()
+        return Positions(self.game, self._states.copy())
+
+    def final_positions(self) -> Positions:
+        """A copy of the last positions of the games that the last step ended, in order."""
+        if not self._keep_final:
+            raise InputError("final positions are kept only by a batch made with keep_final=True.")
+        return Positions(self.game, self._endings[self._step.done])
+
+    def _check_started(self) -> None:
+        if not self._started:
+            raise InputError("the games haven't started. Call reset() first.")
+
+
+def make_batch(
+    game: str,
+    num_envs: int = 1024,
+    *,
+    seed: int | None = None,
+    threads: int = 1,
+    on_illegal: str = "raise",
+    keep_final: bool = False,
+    **options: Any,
+) -> Batch:
+    """A batch of one game by name. Other keywords are the game's options."""
+    return Batch(
+        make_game(game, **options), num_envs, seed=seed, threads=threads, on_illegal=on_illegal, keep_final=keep_final
+    )

@@ -1,0 +1,148 @@
+"""What a game is to the rest of the library: checked options, kernels, encoding, notation and drawing."""
+
+import dataclasses
+import functools
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chaoszoo.envs import checks
+from chaoszoo.envs.errors import InputError
+from chaoszoo.envs.kernels import header, stepping
+from chaoszoo.envs.kernels.compiling import specialise
+from chaoszoo.envs.symmetries import Symmetries
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+States = NDArray[np.uint8]  # [games, state_size]; the bytes mean something only to the game's kernels
+Move = SupportsIndex | str  # an action, or its notation
+
+
+class Result(NamedTuple):
+    """How a game ended. `winner` is 0, 1, or None for a draw."""
+
+    winner: int | None
+    scores: tuple[float, float]
+    reason: str
+
+
+class Plane(NamedTuple):
+    """One channel of an observation, and the range of its values."""
+
+    name: str
+    low: int = 0
+    high: int = 1
+
+
+class Game(ABC):
+    """A game with its options settled. It holds no position, never changes, and can be shared."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    encoding: ClassVar[int]  # the version of the observations and actions
+    planes: ClassVar[tuple[Plane, ...]]
+    stages_are_rounds: ClassVar[bool]  # whether each stage is a contest of its own
+    default_opening: ClassVar[int]  # random moves that make games differ without deciding them
+
+    options_type: ClassVar[Any]  # a frozen dataclass that checks its fields
+    kernels: ClassVar[ModuleType]  # see `kernels.protocol`
+    reasons: ClassVar[Mapping[int, str]]
+    refusals: ClassVar[Mapping[int, str]]
+
+    canvas: tuple[int, int]
+    num_actions: int
+    score_scale: float  # what a difference in points is divided by to make the "score" reward
+    state_size: int
+    tables: NDArray[np.uint8]  # one row: the kernels' `rules` record
+
+    def __init__(self, **options: Any) -> None:
+        names = [field.name for field in dataclasses.fields(self.options_type)]
+        checks.known_keys(f"{self.name} option", options, names)
+        self.settings = self.options_type(**options)
+        self.stepping = specialise(stepping, self.kernels)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Every option that is set, fit for JSON, TOML and `make_game`."""
+        return {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in dataclasses.asdict(self.settings).items()
+            if value is not None
+        }
+
+    @property
+    def observation_shape(self) -> tuple[int, int, int]:
+        return (*self.canvas, len(self.planes))
+
+    @functools.cached_property
+    def symmetries(self) -> Symmetries:
+        return self.find_symmetries()
+
+    def action(self, move: Move) -> int:
+        """The action that a number or a piece of notation stands for, legal or not."""
+        return self.text_to_action(move) if isinstance(move, str) else self.checked_action(move)
+
+    def checked_action(self, action: Any) -> int:
+        try:
+            number = -1 if isinstance(action, bool | np.bool_) else operator.index(action)
+        except TypeError:
+            number = -1
+        if 0 <= number < self.num_actions:
+            return number
+        raise InputError(f"an action must be an integer from 0 to {self.num_actions - 1}, not {checks.quoted(action)}.")
+
+    def explain(self, action: int, refusal: int) -> str:
+        """A sentence that names a refused action and the rule that it breaks."""
+        rule = "the game is over" if refusal == header.GAME_OVER else self.refusals[refusal]
+        return f"{self.action_to_text(action)} (action {action}) is illegal: {rule}."
+
+    def read_result(self, fields: np.void) -> Result | None:
+        """The result in a state's header, or None while the game goes on."""
+        reason, winner = int(fields["reason"]), int(fields["winner"])
+        if reason == header.ONGOING:
+            return None
+        return Result(
+            None if winner == header.NOBODY else winner,
+            (float(fields["scores"][0]), float(fields["scores"][1])),
+            "forfeit" if reason == header.FORFEIT else self.reasons[reason],
+        )
+
+    @abstractmethod
+    def action_to_text(self, action: int) -> str: ...
+
+    @abstractmethod
+    def text_to_action(self, text: str) -> int: ...
+
+    @abstractmethod
+    def find_symmetries(self) -> Symmetries: ...
+
+    @abstractmethod
+    def view(self, state: States) -> Any:
+        """The one position in `state`, as a dataclass of plain values."""
+
+    @abstractmethod
+    def to_text(self, state: States) -> str: ...
+
+    @abstractmethod
+    def to_picture(self, state: States) -> "Image": ...
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Game) and self.settings == other.settings
+
+    def __hash__(self) -> int:
+        return hash(self.settings)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(type(self), **self.options), ()
+
+    def __deepcopy__(self, _memo: object) -> "Game":
+        return self
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self.options.items())})"

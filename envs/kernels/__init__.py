@@ -1,0 +1,1 @@
+"""The machinery that compiles and steps any game's rules. Not public."""

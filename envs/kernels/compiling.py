@@ -1,0 +1,114 @@
+"""Numba decorators, and a disk cache that can't go stale.
+
+Numba keys its cache on a function's own file, so it misses a change to a kernel that the function
+calls. Ours lives in the user's cache folder, under a hash of every kernel source. A kernel source is
+any file that imports from `chaoszoo.envs.kernels`: constants that kernels use must live in one.
+"""
+
+import functools
+import hashlib
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType, ModuleType, SimpleNamespace
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.core import event
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Kernels own no memory, so reference counting (`_nrt`) would only slow their calls.
+_OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls, and keep it on disk."""
+    folder = _cache_folder(".".join(function.__module__.split(".")[:2]))
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = folder
+    try:
+        return cast(F, numba.njit(cache=bool(folder), **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+def inner(function: F) -> F:
+    """Compile a function that only other kernels call."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inline(function: F) -> F:
+    """Like `inner`, for a small function on a hot path."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+def template(compile_: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Mark a function that serves any game, through its module's global `game`. See `specialise`."""
+
+    def mark(function: F) -> F:
+        vars(function)["compile"] = compile_
+        return function
+
+    return mark
+
+
+@functools.cache
+def specialise(templates: ModuleType, game: ModuleType) -> Any:
+    """A module's templates, compiled with `game` standing for one game's kernels.
+
+    Passing kernels as arguments or closing over them would defeat Numba's disk cache.
+    """
+    scope = {**vars(templates), "game": game}
+    for name, function in vars(templates).items():
+        if isinstance(function, FunctionType) and "compile" in vars(function):
+            copy = FunctionType(function.__code__, scope, name)
+            copy.__qualname__ = f"{game.__name__}.{name}"
+            scope[name] = vars(function)["compile"](copy)
+    return SimpleNamespace(**scope)
+
+
+@functools.cache
+def _cache_folder(package: str) -> str:
+    """Where a package's compiled kernels go, or "" if nowhere can be written."""
+    digest = hashlib.sha256(f"{numba.__version__} {package}".encode())
+    for name in sorted({"chaoszoo.envs", package}):
+        for root in getattr(sys.modules.get(name), "__path__", []):
+            for path in sorted(Path(root).rglob("*.py")):
+                source = path.read_bytes()
+                if b"chaoszoo.envs.kernels" in source:
+                    digest.update(source)
+    home = os.environ.get("CHAOSZOO_CACHE") or platformdirs.user_cache_dir("chaoszoo")
+    folder = Path(home, digest.hexdigest()[:16])
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return ""
+    return str(folder)
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Says once why the first call is slow. Loading from the cache raises no event."""
+
+    announced = False
+
+    def on_start(self, compilation: Any) -> None:
+        if self.announced or not compilation.data["dispatcher"].__module__.startswith("chaoszoo."):
+            return
+        self.announced = True
+        kept = (
+            "They are kept for next time."
+            if _cache_folder("chaoszoo.envs")
+            else "To keep them for next time, set CHAOSZOO_CACHE to a folder that can be written."
+        )
+        print(f"chaoszoo: compiling kernels, which takes some seconds. {kept}", file=sys.stderr)
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

@@ -1,0 +1,41 @@
+"""What a game's `kernels` module provides, so that `chaoszoo.envs.kernels` and the searches can run it.
+
+`rules` is a record of the options and the tables made from them. `state` is a record that starts with
+the fields of `header.HEADER`.
+"""
+
+from typing import Protocol
+
+from chaoszoo.envs.kernels.intrinsics import Array, Pointer, Record
+
+
+class GameKernels(Protocol):
+    def read_rules(self, tables: Array, index: int, /) -> Record:
+        """View the one row of `Game.tables` as a record."""
+
+    def read_state(self, states: Array, index: int, /) -> Record:
+        """View a row of bytes as a record."""
+
+    def start(self, rules: Record, state: Record, /) -> None:
+        """Set up a new game. Chance comes from `state.dice`."""
+
+    def refusal(self, rules: Record, state: Record, action: int, /) -> int:
+        """`LEGAL`, or the rule that an action in range would break in a game that isn't over."""
+
+    def play(self, rules: Record, state: Record, action: int, /) -> None:
+        """Make a legal move."""
+
+    def tally(self, rules: Record, state: Record, /) -> None:
+        """Bring `state.scores` up to date."""
+
+    def write_observation(self, rules: Record, state: Record, observer: int, planes: Pointer, /) -> None:
+        """Fill H×W×C bytes."""
+
+    def write_mask(self, rules: Record, state: Record, mask: Pointer, /) -> None:
+        """Fill a byte for each action, in a game that isn't over."""
+
+    def opening_move(self, rules: Record, state: Record, dice: Pointer, /) -> int:
+        """A random legal move that is fit to force on a player: it gives nothing up for good."""
+
+    def playout(self, rules: Record, state: Record, dice: Pointer, /) -> None:
+        """Play random moves to the end of the game."""

@@ -1,0 +1,1 @@
+"""Noise and Spiral: rules, encoding, notation and drawing."""

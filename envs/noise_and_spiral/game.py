@@ -1,0 +1,101 @@
+"""Noise and Spiral as a `Game`."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from chaoszoo.envs import checks
+from chaoszoo.envs.coordinates import named_place, place_name
+from chaoszoo.envs.errors import InputError
+from chaoszoo.envs.game import Game, States
+from chaoszoo.envs.noise_and_spiral import encoding, kernels, pieces, refusals, rules
+from chaoszoo.envs.noise_and_spiral.boards import read_board
+from chaoszoo.envs.noise_and_spiral.layout import state_layout
+from chaoszoo.envs.noise_and_spiral.options import Options
+from chaoszoo.envs.noise_and_spiral.symmetry import find_symmetries
+from chaoszoo.envs.noise_and_spiral.tables import make_rules
+from chaoszoo.envs.noise_and_spiral.view import View, view
+from chaoszoo.envs.symmetries import Symmetries
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_PLACELESS = ("pass", "concede")
+
+
+class NoiseAndSpiral(Game):
+    name = "noise_and_spiral"
+    title = "Noise and Spiral"
+    planes = encoding.PLANES
+    encoding = encoding.VERSION
+    stages_are_rounds = False
+    default_opening = 2
+    options_type = Options
+    kernels = kernels
+    reasons = rules.REASONS
+    refusals = refusals.REFUSALS
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.area = read_board(self.settings.board)  # [H, W]: the board, or where it may be built
+        self.orientations = pieces.orientations(self.settings.pieces)  # as bit masks
+        record = make_rules(self.settings, self.area, self.orientations)
+        self.tables = record.view(np.uint8).reshape(1, -1)
+        self.canvas = (self.area.shape[0], self.area.shape[1])
+        self.num_actions = int(record["num_actions"][0])
+        self.pass_action = int(record["pass_action"][0])
+        self.hexes = int(record["hexes"][0])  # in play
+        self.max_moves = int(record["max_moves"][0])
+        self.score_scale = float(record["score_scale"][0])
+        self.state_layout = state_layout(self.area.size + 1)
+        self.state_size = self.state_layout.itemsize
+        self._piece_names = [*map(pieces.mask_to_text, self.orientations), "chaos"]
+
+    def place_of(self, action: int) -> int | None:
+        """Where an action puts a piece or lays a hex."""
+        if action < self.pass_action:
+            return action % self.area.size
+        return action - self.pass_action - 2 if action >= self.pass_action + 2 else None
+
+    def action_to_text(self, action: int) -> str:
+        action = self.checked_action(action)
+        place = self.place_of(action)
+        if place is None:
+            return _PLACELESS[action - self.pass_action]
+        what = self._piece_names[action // self.area.size] if action < self.pass_action else "lay"
+        return f"{place_name(place, self.canvas[1])}:{what}"
+
+    def text_to_action(self, text: str) -> int:
+        move = str(text).strip().lower()
+        if move in _PLACELESS:
+            return self.pass_action + _PLACELESS.index(move)
+        where, _, what = move.partition(":")
+        place = named_place(where, self.canvas)
+        if place is None:
+            last = place_name(self.area.size - 1, self.canvas[1])
+            mend = f"Write pass, concede, or a place from a1 to {last} and a piece, as in a2:{self._piece_names[0]}"
+        elif what in self._piece_names:
+            return self._piece_names.index(what) * self.area.size + place
+        elif what != "lay":
+            mend = f"After the colon, write one of: {', '.join(self._piece_names)}"
+        elif self.settings.setup == "build":
+            return self.pass_action + 2 + place
+        else:
+            mend = "Hexes are laid only with setup='build'"
+        raise InputError(f"{checks.quoted(text)} is not a move. {mend}.")
+
+    def find_symmetries(self) -> Symmetries:
+        return find_symmetries(self)
+
+    def view(self, state: States) -> View:
+        return view(self, state)
+
+    def to_text(self, state: States) -> str:
+        from chaoszoo.envs.noise_and_spiral.text import to_text
+
+        return to_text(self.view(state))
+
+    def to_picture(self, state: States) -> "Image":
+        from chaoszoo.envs.noise_and_spiral.picture import to_picture  # Pillow is slow to load
+
+        return to_picture(self.view(state))

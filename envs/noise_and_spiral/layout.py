@@ -1,0 +1,91 @@
+"""The geometry, and the records that the kernels work on.
+
+A set of sides is a bit mask. So is a set of pieces: bit k is orientation k, and the bit after the last
+orientation is the chaos piece.
+"""
+
+import numpy as np
+
+from chaoszoo.envs.kernels.header import HEADER_FIELDS
+from chaoszoo.envs.kernels.intrinsics import record_reader
+
+MAX_SIDE = 25
+MAX_CELLS = MAX_SIDE * MAX_SIDE + 1  # one more than the places: see `nowhere`
+
+STEPS = ((0, 1), (1, 0), (1, -1), (0, -1), (-1, 0), (-1, 1))  # (row, col) to the E, SE, SW, W, NW, NE
+SIDES = 6
+ALL_SIDES = 0b111111
+CHAOS_FLAG = 0b1000000  # in a cell's `paths`
+
+# What a cell holds, beyond the pieces of players 0 and 1.
+VACANT, UNLAID, OUTSIDE = 2, 3, 4
+BUILDING, PLAYING = range(2)  # stages
+
+RULES = np.dtype(
+    [
+        ("num_actions", np.int64),
+        ("places", np.int64),
+        ("nowhere", np.int64),  # a cell past the canvas, so that every place has six neighbours
+        ("orientations", np.int64),
+        ("pass_action", np.int64),  # then concede, then the actions that lay hexes
+        ("hexes", np.int64),  # in play
+        ("max_moves", np.int64),
+        ("komi", np.float64),
+        ("score_scale", np.float64),
+        ("player_builds", np.bool_),
+        ("chance_builds", np.bool_),
+        ("match_edges", np.bool_),
+        ("ko", np.bool_),
+        ("chaos_on_vacant", np.bool_),
+        ("concede", np.bool_),
+        ("pays_score", np.bool_),
+        ("chaos", np.int64),  # the set of just the chaos piece
+        ("ordinary", np.int64),  # the set of all other pieces
+        ("paths", np.int8, (64,)),  # of each piece
+        ("touching", np.int64, (64,)),  # by set of sides: the pieces with a pathway on any of them
+        ("covering", np.int64, (64,)),  # ... on all of them
+        ("in_area", np.uint8, (MAX_CELLS,)),
+        ("neighbours", np.uint16, (MAX_CELLS, SIDES)),
+    ],
+    align=True,
+)
+
+CELL = np.dtype(
+    [
+        ("owner", np.int8),
+        ("paths", np.uint8),
+        # What lies beyond each side.
+        ("vacant_sides", np.uint8),
+        ("blank_sides", np.uint8),  # a piece with no pathway this way
+        ("incoming", np.uint8, (2,)),  # a pathway, by its owner
+        ("chaos_sides", np.uint8),
+        ("ataris", np.uint8, (2,)),  # by owner: the groups whose liberties all point at this hex
+        ("group", np.uint16),  # the piece that stands for this one's group
+        ("next", np.uint16),  # round the group, in a ring
+        # Only for the piece that stands for a group.
+        ("pieces", np.int16),
+        ("liberties", np.int16),
+        ("last_liberty", np.uint16),  # the one hex that they all point at, or nowhere
+        ("liberty_sum", np.int32),  # of the places that they point at
+        ("liberty_squares", np.int32),
+    ],
+    align=True,
+)
+
+
+def state_layout(cells: int) -> np.dtype[np.void]:
+    return np.dtype(
+        [
+            *HEADER_FIELDS,
+            ("ko", np.uint16),  # where the mover may not play, or nowhere
+            ("passed", np.bool_),  # on the last move
+            ("has_chaos", np.uint8, (2,)),
+            ("captured", np.int32, (2,)),  # by each player, so far
+            ("cells", CELL, (cells,)),
+        ],
+        align=True,
+    )
+
+
+read_rules = record_reader(RULES)
+read_state = record_reader(state_layout(MAX_CELLS))

@@ -1,0 +1,152 @@
+"""Which pieces the mover may put on a hex, a rule at a time.
+
+What a placement captures depends on the hex and not on the piece, so each rule gives a whole set of
+pieces from a table look-up or two.
+"""
+
+import numpy as np
+
+from chaoszoo.envs.kernels.compiling import inline, inner
+from chaoszoo.envs.kernels.intrinsics import Record, scratch
+from chaoszoo.envs.noise_and_spiral.groups import beyond, group_beyond
+from chaoszoo.envs.noise_and_spiral.layout import ALL_SIDES, CHAOS_FLAG, MAX_CELLS, SIDES, UNLAID, VACANT
+
+ANY_PIECE = -1
+
+
+@inline
+def may_lay(state: Record, place: int) -> bool:
+    cell = state.cells[place]
+    return bool((cell.owner == UNLAID) & ((state.ply == 0) | (cell.vacant_sides != 0)))
+
+
+@inline
+def in_hand(rules: Record, state: Record) -> int:
+    """The pieces that the mover has for a vacant hex."""
+    chaos = rules.chaos_on_vacant & (state.has_chaos[state.player] != 0)
+    return int(rules.ordinary | rules.chaos * chaos)
+
+
+@inline
+def fitting(rules: Record, cell: Record) -> int:
+    """No pathway may be put against a blank side."""
+    return int(~rules.touching[cell.blank_sides] | rules.chaos)
+
+
+@inline
+def meeting(rules: Record, cell: Record) -> int:
+    """With `matching="edges"`, nor a blank side against a pathway, except a chaos piece's."""
+    if not rules.match_edges:
+        return ANY_PIECE
+    return int(rules.covering[(cell.incoming[0] | cell.incoming[1]) & ~cell.chaos_sides & ALL_SIDES])
+
+
+@inline
+def is_captured(state: Record, victim: int, place: int) -> bool:
+    """Whether the mover takes a piece at `victim` by playing at `place`."""
+    cell = state.cells[victim]
+    return bool(cell.owner == 1 - state.player and state.cells[cell.group].last_liberty == place)
+
+
+@inline
+def captured_sides(rules: Record, state: Record, place: int) -> int:
+    """The sides of a vacant hex beyond which the mover would take a piece."""
+    sides = 0
+    if state.cells[place].ataris[1 - state.player]:
+        for side in range(SIDES):
+            sides |= is_captured(state, np.int64(rules.neighbours[place, side]), place) << side
+    return sides
+
+
+@inner
+def _is_freed(rules: Record, state: Record, group: int, place: int) -> bool:
+    """Whether a group of the mover has a pathway to a piece that playing at `place` captures."""
+    member = group
+    for _ in range(state.cells[group].pieces):
+        for side in range(SIDES):
+            there = np.int64(rules.neighbours[member, side])
+            if state.cells[member].paths >> side & 1 and is_captured(state, there, place):
+                return True
+        member = state.cells[member].next
+    return False
+
+
+@inner
+def survival(rules: Record, state: Record, place: int) -> tuple[int, int]:
+    """The pieces that would have a liberty on a vacant hex, and those that smother no group of the mover."""
+    cell, mover = state.cells[place], state.player
+    captures = captured_sides(rules, state, place)
+    life, sparing = cell.vacant_sides | captures, ANY_PIECE
+    friends = np.int64(cell.incoming[mover])
+    while friends:
+        group = np.int64(group_beyond(rules, state, place, friends))
+        its_sides = 0
+        for side in range(SIDES):
+            its_sides |= (state.cells[rules.neighbours[place, side]].group == group) << side
+        its_sides &= friends
+        if state.cells[group].last_liberty != place or (captures and _is_freed(rules, state, group, place)):
+            life |= its_sides
+        else:
+            sparing &= rules.touching[its_sides]
+        friends &= ~its_sides
+    return rules.touching[life], sparing
+
+
+@inline
+def placeable(rules: Record, state: Record, place: int) -> int:
+    """The pieces that may go on a hex: none unless it is vacant."""
+    cell = state.cells[place]
+    pieces = in_hand(rules, state) & fitting(rules, cell) & meeting(rules, cell) & -int(cell.owner == VACANT)
+    if cell.ataris[0] | cell.ataris[1]:
+        living, sparing = survival(rules, state, place)
+        return 0 if place == state.ko else pieces & living & sparing
+    # With no group at stake, this is all that `survival` comes to.
+    return int(pieces & rules.touching[cell.vacant_sides | cell.incoming[state.player]])
+
+
+@inline
+def may_cover(rules: Record, state: Record, place: int) -> bool:
+    """Whether the mover's chaos piece may go over a piece here."""
+    cell, mover = state.cells[place], state.player
+    target = (state.has_chaos[mover] != 0) & (cell.owner == 1 - mover) & (cell.paths < CHAOS_FLAG)
+    if target & ((cell.vacant_sides | cell.incoming[mover]) == 0):
+        return _cuts_off_a_part(rules, state, place)
+    return bool(target)
+
+
+@inner
+def _cuts_off_a_part(rules: Record, state: Record, place: int) -> bool:
+    """Whether some part of a group has no liberty without the piece at `place`."""
+    found_by, stack = scratch(np.int8, MAX_CELLS), scratch(np.int16, MAX_CELLS)
+    for other in range(rules.places):
+        found_by[other] = 0
+    owner = state.cells[place].owner
+    branches = np.int64(state.cells[place].paths & state.cells[place].incoming[owner])
+    while branches:
+        # A search stops at a liberty, or on meeting an earlier search, which must have found one.
+        stack[0] = beyond(rules, place, branches)
+        size, breathes = 1, found_by[stack[0]] != 0
+        found_by[stack[0]] = branches
+        while size and not breathes:
+            size -= 1
+            here = np.int64(stack[size])
+            cell = state.cells[here]
+            breathes = cell.paths & cell.vacant_sides != 0
+            joins = np.int64(cell.paths & cell.incoming[owner])
+            while joins:
+                there = beyond(rules, here, joins)
+                if there != place and not found_by[there]:
+                    found_by[there], stack[size] = branches, there
+                    size += 1
+                elif there != place and found_by[there] != branches:
+                    breathes = True
+                joins &= joins - 1
+        if not breathes:
+            return True
+        branches &= branches - 1
+    return False
+
+
+@inline
+def legal_pieces(rules: Record, state: Record, place: int) -> int:
+    return int(placeable(rules, state, place) | rules.chaos * may_cover(rules, state, place))

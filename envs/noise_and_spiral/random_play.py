@@ -1,0 +1,82 @@
+"""Random moves, for openings and for the playouts of a tree search."""
+
+import numpy as np
+
+from chaoszoo.envs.kernels.compiling import inline, inner
+from chaoszoo.envs.kernels.dice import any_bit, below
+from chaoszoo.envs.kernels.header import ONGOING
+from chaoszoo.envs.kernels.intrinsics import Pointer, Record, scratch
+from chaoszoo.envs.noise_and_spiral.layout import BUILDING, MAX_CELLS, SIDES, VACANT
+from chaoszoo.envs.noise_and_spiral.legality import may_cover, placeable
+from chaoszoo.envs.noise_and_spiral.rules import lay, play_pass, play_piece, random_site
+
+_CHAOS_ODDS = 8  # a playout tries its chaos piece on one turn in this many
+
+
+@inline
+def is_eye(rules: Record, state: Record, place: int) -> bool:
+    """Whether a vacant hex is a liberty of the mover's that no other colour touches and no group needs filled."""
+    cell, mover = state.cells[place], state.player
+    if cell.vacant_sides | cell.incoming[1 - mover] | cell.ataris[mover] or not cell.incoming[mover]:
+        return False
+    rivals = 0
+    for side in range(SIDES):
+        rivals += state.cells[rules.neighbours[place, side]].owner == 1 - mover
+    return rivals == 0
+
+
+@inline
+def _list_vacant(rules: Record, state: Record, vacant: Pointer) -> int:
+    count = 0
+    for place in range(rules.places):
+        vacant[count] = place
+        count += state.cells[place].owner == VACANT
+    return count
+
+
+@inline
+def _draw_placement(rules: Record, state: Record, dice: Pointer, vacant: Pointer, count: int) -> tuple[int, int]:
+    """A random ordinary piece and its hex's index in `vacant`, which is reordered; or −1 for both."""
+    for untried in range(count, 0, -1):
+        index = below(dice, untried)
+        place = np.int64(vacant[index])
+        vacant[index], vacant[untried - 1] = vacant[untried - 1], place
+        if not is_eye(rules, state, place):
+            pieces = placeable(rules, state, place) & rules.ordinary
+            if pieces:
+                return any_bit(dice, pieces), untried - 1
+    return -1, -1
+
+
+@inner
+def opening_move(rules: Record, state: Record, dice: Pointer) -> int:
+    if state.stage == BUILDING:
+        return int(rules.pass_action + 2 + random_site(rules, state, dice))
+    vacant = scratch(np.int16, MAX_CELLS)
+    piece, index = _draw_placement(rules, state, dice, vacant, _list_vacant(rules, state, vacant))
+    return int(rules.pass_action if piece < 0 else piece * rules.places + vacant[index])
+
+
+@inner
+def playout(rules: Record, state: Record, dice: Pointer) -> None:
+    """Each player keeps their own eyes, and passes only with nothing else to do."""
+    while state.stage == BUILDING and state.reason == ONGOING:
+        lay(rules, state, random_site(rules, state, dice))
+    vacant = scratch(np.int16, MAX_CELLS)
+    count = _list_vacant(rules, state, vacant)
+    while state.reason == ONGOING:
+        piece, place, captured = -1, 0, state.captured[0] + state.captured[1]
+        if state.has_chaos[state.player] and below(dice, _CHAOS_ODDS) == 0:
+            place = below(dice, rules.places)
+            if may_cover(rules, state, place):
+                piece = rules.orientations
+        if piece < 0:
+            piece, index = _draw_placement(rules, state, dice, vacant, count)
+            if piece < 0:
+                play_pass(rules, state)
+                continue
+            count -= 1
+            place, vacant[index] = np.int64(vacant[index]), vacant[count]
+        play_piece(rules, state, piece, place)
+        if state.captured[0] + state.captured[1] != captured:
+            count = _list_vacant(rules, state, vacant)

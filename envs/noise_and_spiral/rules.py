@@ -1,0 +1,120 @@
+"""The course of a game of Noise and Spiral. `legality` says what may be played, and `scoring` who wins."""
+
+import numpy as np
+
+from chaoszoo.envs.kernels.compiling import inline, inner
+from chaoszoo.envs.kernels.dice import below
+from chaoszoo.envs.kernels.header import FIRST_REASON, ONGOING, begin, finish, leader
+from chaoszoo.envs.kernels.intrinsics import Pointer, Record
+from chaoszoo.envs.noise_and_spiral.groups import beyond, lift_group, lift_piece, put, vacate
+from chaoszoo.envs.noise_and_spiral.layout import BUILDING, OUTSIDE, PLAYING, UNLAID, VACANT
+from chaoszoo.envs.noise_and_spiral.legality import captured_sides, may_lay
+from chaoszoo.envs.noise_and_spiral.scoring import tally
+
+PASSES, MOVE_LIMIT, CONCEDE = range(FIRST_REASON, FIRST_REASON + 3)
+REASONS = {PASSES: "passes", MOVE_LIMIT: "move_limit", CONCEDE: "concede"}
+
+
+@inner
+def start(rules: Record, state: Record) -> None:
+    begin(state)
+    state.ko, state.passed = rules.nowhere, False
+    for player in range(2):
+        state.has_chaos[player], state.captured[player] = True, 0
+    for place in range(rules.places + 1):
+        cell = state.cells[place]
+        cell.owner = UNLAID if rules.in_area[place] else OUTSIDE
+        cell.paths = cell.vacant_sides = cell.blank_sides = cell.chaos_sides = 0
+        cell.incoming[0] = cell.incoming[1] = cell.ataris[0] = cell.ataris[1] = 0
+        cell.group = rules.nowhere
+    if rules.chance_builds:
+        while state.stage == BUILDING:
+            lay(rules, state, random_site(rules, state, state.dice))
+    elif not rules.player_builds:
+        for place in range(rules.places):
+            if rules.in_area[place]:
+                lay(rules, state, place)
+
+
+@inline
+def lay(rules: Record, state: Record, place: int) -> None:
+    vacate(rules, state, place)
+    state.ply += 1
+    if state.ply == rules.hexes:
+        state.stage, state.ply, state.player = PLAYING, 0, 1
+
+
+@inline
+def random_site(rules: Record, state: Record, dice: Pointer) -> int:
+    """A place where a hex may be laid, each as likely as the next."""
+    while True:
+        place = below(dice, rules.places)
+        if may_lay(state, place):
+            return place
+
+
+@inline
+def play(rules: Record, state: Record, action: int) -> None:
+    if action < rules.pass_action:
+        play_piece(rules, state, action // rules.places, action % rules.places)
+    elif action == rules.pass_action:
+        play_pass(rules, state)
+    elif action == rules.pass_action + 1:
+        _end_turn(rules, state, action, CONCEDE)
+    else:
+        state.last_action = action
+        lay(rules, state, action - rules.pass_action - 2)
+
+
+@inline
+def play_pass(rules: Record, state: Record) -> None:
+    reason = PASSES if state.passed else ONGOING
+    state.ko, state.passed = rules.nowhere, True
+    _end_turn(rules, state, rules.pass_action, reason)
+
+
+@inner
+def play_piece(rules: Record, state: Record, piece: int, place: int) -> None:
+    mover, cell = np.int64(state.player), state.cells[place]
+    covers = cell.owner != VACANT
+    if covers:
+        lift_piece(rules, state, place)
+    if piece == rules.orientations:
+        state.has_chaos[mover] = False
+    doomed = captured_sides(rules, state, place)
+    put(rules, state, place, mover, np.int64(rules.paths[piece]))
+
+    captured = victim = 0
+    while doomed:
+        there = np.int64(beyond(rules, place, doomed))
+        if state.cells[there].owner != VACANT:  # one group can lie beyond several sides
+            victim = there
+            captured += lift_group(rules, state, victim)
+        doomed &= doomed - 1
+    state.captured[mover] += captured
+
+    # Every hex gets its old owner back only if one piece took one, and would be taken alone in turn.
+    group = state.cells[cell.group]
+    one_for_one = captured == 1 and not covers and group.pieces == 1 and group.last_liberty == victim
+    is_ko = rules.ko and one_for_one and state.cells[victim].ataris[mover] == 1
+    state.ko, state.passed = victim if is_ko else rules.nowhere, False
+    _end_turn(rules, state, piece * rules.places + place, ONGOING)
+
+
+@inline
+def _end_turn(rules: Record, state: Record, action: int, reason: int) -> None:
+    state.last_action = action
+    state.ply += 1
+    state.player = 1 - state.player
+    if reason != ONGOING or state.ply == rules.max_moves:
+        _end_game(rules, state, MOVE_LIMIT if reason == ONGOING else reason)
+
+
+@inner
+def _end_game(rules: Record, state: Record, reason: int) -> None:
+    tally(rules, state)
+    state.reward = (state.scores[0] - state.scores[1]) / rules.score_scale
+    if reason == CONCEDE:
+        finish(state, np.int64(state.player), reason, True)
+    else:
+        finish(state, leader(state), reason, not rules.pays_score)

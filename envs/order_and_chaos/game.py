@@ -1,0 +1,79 @@
+"""Order and Chaos as a `Game`."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from chaoszoo.envs import checks
+from chaoszoo.envs.coordinates import named_place, place_name
+from chaoszoo.envs.errors import InputError
+from chaoszoo.envs.game import Game, States
+from chaoszoo.envs.order_and_chaos import encoding, kernels, rules
+from chaoszoo.envs.order_and_chaos.layout import SIZE, SQUARES, STATE, SYMBOLS, make_tables
+from chaoszoo.envs.order_and_chaos.options import Options
+from chaoszoo.envs.order_and_chaos.view import View, view
+from chaoszoo.envs.symmetries import Symmetries
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+class OrderAndChaos(Game):
+    name = "order_and_chaos"
+    title = "Order and Chaos"
+    planes = encoding.PLANES
+    encoding = encoding.VERSION
+    stages_are_rounds = True
+    default_opening = 4
+    options_type = Options
+    kernels = kernels
+    reasons = rules.REASONS
+    refusals = rules.REFUSALS
+
+    canvas = (SIZE, SIZE)
+    num_actions = 2 * SQUARES
+    state_size = STATE.itemsize
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.score_scale = SQUARES * self.settings.rounds
+        self.tables = make_tables(self.settings)
+
+    def action_to_text(self, action: int) -> str:
+        symbol, square = divmod(self.checked_action(action), SQUARES)
+        return SYMBOLS[symbol] + place_name(square, SIZE)
+
+    def text_to_action(self, text: str) -> int:
+        move = str(text).strip().lower()
+        square = named_place(move[1:], self.canvas)
+        if square is None or move[0].upper() not in SYMBOLS:
+            raise InputError(
+                f"{checks.quoted(text)} is not a move. Write X or O and a square from a1 to f6, as in Xc3."
+            )
+        return SQUARES * SYMBOLS.index(move[0].upper()) + square
+
+    def find_symmetries(self) -> Symmetries:
+        """The eight of the square, and then each again with X and O swapped."""
+        grid = np.arange(SQUARES).reshape(SIZE, SIZE)
+        turns = np.array([np.rot90(side, turn).ravel() for side in (grid, grid.T) for turn in range(4)])
+        planes = np.arange(len(self.planes))
+        swapped = np.where(planes < 4, planes ^ 1, planes)  # the first four are pairs, for X and for O
+        return Symmetries(
+            self.observation_shape,
+            place_images=np.vstack([turns, turns]),
+            plane_images=np.repeat([planes, swapped], len(turns), axis=0),
+            action_images=np.block([[turns, turns + SQUARES], [turns + SQUARES, turns]]),
+        )
+
+    def view(self, state: States) -> View:
+        return view(self, state)
+
+    def to_text(self, state: States) -> str:
+        from chaoszoo.envs.order_and_chaos.text import to_text
+
+        return to_text(self.view(state))
+
+    def to_picture(self, state: States) -> "Image":
+        from chaoszoo.envs.order_and_chaos.picture import to_picture  # Pillow is slow to load
+
+        return to_picture(self.view(state))

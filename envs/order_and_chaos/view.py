@@ -1,0 +1,52 @@
+"""A position of Order and Chaos in plain values, for people, pictures and pages."""
+
+from dataclasses import dataclass
+
+from chaoszoo.envs.game import Game, Result, States
+from chaoszoo.envs.kernels.compiling import kernel
+from chaoszoo.envs.kernels.intrinsics import Array
+from chaoszoo.envs.order_and_chaos import rules
+from chaoszoo.envs.order_and_chaos.layout import LINES, SQUARES, STATE, SYMBOLS, O, X, read_state
+
+Line = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class View:
+    board: str  # 36 of X, O and ".", row by row
+    round: int  # from 1
+    rounds: int
+    order: int  # the player who is Order in this round
+    player: int  # to move
+    scores: tuple[float, float]
+    last_square: int | None
+    open_lines: dict[str, list[Line]]  # for X and for O, the lines in which it could still make a five
+    fives: list[Line]
+    result: Result | None
+
+
+def view(game: Game, state: States) -> View:
+    fields = state.view(STATE)[0, 0]
+    xs, os = (int(marks) for marks in fields["marks"])
+    return View(
+        board="".join("X" if xs >> at & 1 else "O" if os >> at & 1 else "." for at in range(SQUARES)),
+        round=int(fields["stage"]) + 1,
+        rounds=game.settings.rounds,
+        order=int(fields["stage"]),
+        player=int(fields["player"]),
+        scores=(float(fields["scores"][0]), float(fields["scores"][1])),
+        last_square=int(fields["last_action"]) % SQUARES if fields["ply"] else None,
+        open_lines={SYMBOLS[symbol]: _lines(fields["open_lines"][symbol]) for symbol in (X, O)},
+        fives=_lines(_fives(state)),
+        result=game.read_result(fields),
+    )
+
+
+def _lines(bits: int) -> list[Line]:
+    return [line for number, line in enumerate(LINES) if bits >> number & 1]
+
+
+@kernel
+def _fives(states: Array) -> int:
+    state = read_state(states, 0)
+    return int((state.open_lines[X] | state.open_lines[O]) & rules.lines_with(state, 5))

@@ -1,0 +1,105 @@
+"""One game in progress, with its moves: what the AEC front, records and the browser board are built on."""
+
+import copy
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chaoszoo.envs import checks
+from chaoszoo.envs.errors import IllegalMoveError, InputError
+from chaoszoo.envs.game import Game, Move, Result
+from chaoszoo.envs.kernels import header
+from chaoszoo.envs.positions import Positions, headers
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+class Position:
+    """A game after some moves. `game`, `seed` and `actions` are enough to make it again."""
+
+    def __init__(self, game: Game, moves: Iterable[Move] | str = (), *, seed: int = 0) -> None:
+        """`moves` holds actions or notation, or is one string of notation with spaces between."""
+        self.game = game
+        self.seed = checks.integer("seed", seed, 0, 2**64 - 1)
+        self.actions: list[int] = []
+        self.state = np.zeros((1, game.state_size), np.uint8)
+        game.stepping.start_all(game.tables, self.state, np.array([self.seed], np.uint64))
+        self.player = int(headers(self.state)["player"][0])
+        self.finished = False
+        self.reward = 0.0  # what the last move paid player_0
+        self._shape = (1, *game.observation_shape)
+        if not isinstance(moves, Iterable):
+            raise InputError(f"moves must be a list of actions or notation, not {checks.quoted(moves)}.")
+        for number, move in enumerate(moves.split() if isinstance(moves, str) else moves, 1):
+            try:
+                self.play(move)
+            except InputError as error:
+                raise type(error)(f"move {number}: {error}") from None
+
+    def play(self, move: Move, *, forfeit: bool = False) -> str | None:
+        """Make a move.
+
+        An illegal one raises and changes nothing. With `forfeit` it loses the game instead, and the
+        broken rule is returned.
+        """
+        game = self.game
+        action = move if type(move) is int and 0 <= move < game.num_actions else game.action(move)
+        refusal, self.player, self.finished, self.reward = game.stepping.play_one(
+            game.tables, self.state, action, bool(forfeit)
+        )
+        if refusal and (not forfeit or refusal == header.GAME_OVER):
+            raise IllegalMoveError(game.explain(action, refusal))
+        self.actions.append(action)
+        return game.explain(action, refusal) if refusal else None
+
+    def why_illegal(self, move: Move) -> str | None:
+        """The rule that a move would break, or None if it is legal."""
+        game, action, refusals = self.game, self.game.action(move), np.empty(1, np.int8)
+        refused = game.stepping.judge_all(game.tables, self.state, np.array([action], np.int64), refusals)
+        return game.explain(action, refusals[0]) if refused else None
+
+    def observe(self, player: int | None = None) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
+        """The observation and the mask for a player, or for whoever is to move."""
+        game = self.game
+        if player is None:
+            player = self.player
+        elif type(player) is not int or not 0 <= player <= 1:
+            player = checks.integer("player", player, 0, 1)
+        planes, mask = np.empty(self._shape, np.int8), np.empty((1, game.num_actions), np.int8)
+        game.stepping.show_all(game.tables, self.state, player, planes, mask)
+        return planes[0], mask[0]
+
+    def legal_actions(self) -> list[int]:
+        return [int(action) for action in np.flatnonzero(self.observe()[1])]
+
+    def moves(self) -> list[str]:
+        """The moves so far, in notation."""
+        return [self.game.action_to_text(action) for action in self.actions]
+
+    def result(self) -> Result | None:
+        return self.game.read_result(headers(self.state)[0])
+
+    def view(self) -> Any:
+        """The board and all else that a player sees, as a dataclass of plain values."""
+        return self.game.view(self.state)
+
+    def picture(self) -> "Image":
+        return self.game.to_picture(self.state)
+
+    def as_positions(self) -> Positions:
+        """A copy, as a `Positions` of one."""
+        return Positions(self.game, self.state.copy())
+
+    def copy(self) -> "Position":
+        return copy.copy(self)
+
+    def __copy__(self) -> "Position":
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), state=self.state.copy(), actions=self.actions.copy())
+        return twin
+
+    def __str__(self) -> str:
+        return self.game.to_text(self.state)

@@ -1,0 +1,168 @@
+"""Many positions of one game, as rows of one array: what agents choose in, and matches are played on."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from chaoszoo.envs import checks
+from chaoszoo.envs.errors import IllegalMoveError, InputError
+from chaoszoo.envs.game import Game, Result, States
+from chaoszoo.envs.kernels import header
+from chaoszoo.envs.kernels.stepping import MOVER
+
+Seeds = NDArray[np.uint64]
+Actions = NDArray[np.int64]
+
+
+class Positions:
+    """Games side by side. Unlike a batch, it never restarts one, and its arrays are the caller's to keep.
+
+    Indexing with a slice, a mask or a list of numbers copies those games out; assigning puts them back.
+    """
+
+    def __init__(self, game: Game, states: States) -> None:
+        """Wrap states that this game's kernels made. Use `start` for new games."""
+        if states.dtype != np.uint8 or states.shape[1:] != (game.state_size,):
+            raise InputError(f"these are not states of {game!r}. Use Positions.start.")
+        self.game = game
+        self.states = np.ascontiguousarray(states)
+
+    @classmethod
+    def start(cls, game: Game, seeds: ArrayLike) -> "Positions":
+        """A new game for each seed. The seed decides only what the rules leave to chance."""
+        checked = checked_seeds(seeds, np.size(seeds))
+        states = np.zeros((len(checked), game.state_size), np.uint8)
+        game.stepping.start_all(game.tables, states, checked)
+        return cls(game, states)
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def __getitem__(self, which: Any) -> "Positions":
+        return Positions(self.game, self.states[np.arange(len(self))[which].reshape(-1)])
+
+    def __setitem__(self, which: Any, others: "Positions") -> None:
+        if others.game != self.game:
+            raise InputError(f"can't mix positions of {others.game!r} with those of {self.game!r}.")
+        self.states[which] = others.states
+
+    @property
+    def player(self) -> NDArray[np.int8]:
+        """Who is to move."""
+        return self._field("player")
+
+    @property
+    def finished(self) -> NDArray[np.bool_]:
+        return np.not_equal(self._field("reason"), header.ONGOING)
+
+    @property
+    def stage(self) -> NDArray[np.int8]:
+        """Which part of the game each is in, from 0: a round, or the building before the play."""
+        return self._field("stage")
+
+    @property
+    def ply(self) -> NDArray[np.int32]:
+        """How many moves have been made in this stage."""
+        return self._field("ply")
+
+    @property
+    def winner(self) -> NDArray[np.int8]:
+        """0 or 1; −1 for a draw or an unfinished game."""
+        return self._field("winner")
+
+    @property
+    def rewards(self) -> NDArray[np.float64]:
+        """[games, 2]: what the last move paid each player."""
+        reward = self._field("reward")
+        return np.stack([reward, 0.0 - reward], axis=1)
+
+    def scores(self) -> NDArray[np.float32]:
+        """[games, 2]: the points as they stand."""
+        tallied = self[:]
+        self.game.stepping.tally_all(self.game.tables, tallied.states)
+        return tallied._field("scores")
+
+    def result(self, index: int) -> Result | None:
+        return self.game.read_result(headers(self.states)[index])
+
+    def observe(self, player: int | None = None) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
+        """Observations [games, H, W, C] and masks [games, actions] for a player, or for whoever moves."""
+        observer = MOVER if player is None else checks.integer("player", player, 0, 1)
+        planes = np.empty((len(self), *self.game.observation_shape), np.int8)
+        masks = np.empty((len(self), self.game.num_actions), np.int8)
+        self.game.stepping.show_all(self.game.tables, self.states, observer, planes, masks)
+        return planes, masks
+
+    def play(self, actions: ArrayLike, *, forfeit: bool = False) -> list[str]:
+        """Make a move in every game.
+
+        An illegal one raises and changes nothing. With `forfeit` it loses that game instead, and the
+        broken rules are returned.
+        """
+        game, checked = self.game, checked_actions(actions, len(self))
+        refusals = np.empty(len(self), np.int8)
+        broken = []
+        if game.stepping.judge_all(game.tables, self.states, checked, refusals):
+            broken = broken_rules(game, checked, refusals, forfeit)
+        game.stepping.resolve_all(game.tables, self.states, checked, refusals)
+        return broken
+
+    def random_moves(self, seeds: ArrayLike) -> Actions:
+        """A uniformly random legal action in each game."""
+        game, actions = self.game, np.empty(len(self), np.int64)
+        room = np.empty(game.num_actions, np.int8)
+        game.stepping.random_moves(game.tables, self.states, self.seeds_to_move(seeds), room, actions)
+        return actions
+
+    def opening_moves(self, seeds: ArrayLike) -> Actions:
+        """A random action in each game that is fit to force on a player: no conceding, for instance."""
+        actions = np.empty(len(self), np.int64)
+        self.game.stepping.opening_moves(self.game.tables, self.states, self.seeds_to_move(seeds), actions)
+        return actions
+
+    def seeds_to_move(self, seeds: ArrayLike) -> Seeds:
+        """Check that there is a move to choose in every game, and a seed to choose it with."""
+        if self.finished.any():
+            raise InputError("the game is over, so there is no move to choose. Start a new one.")
+        return checked_seeds(seeds, len(self))
+
+    def _field(self, name: str) -> NDArray[Any]:
+        return headers(self.states)[name].copy()
+
+
+def headers(states: States) -> NDArray[np.void]:
+    return states[:, : header.HEADER.itemsize].view(header.HEADER)[:, 0]
+
+
+def draw_seeds(rng: np.random.Generator, count: int) -> Seeds:
+    return rng.bit_generator.random_raw(count)
+
+
+def checked_seeds(seeds: ArrayLike, count: int) -> Seeds:
+    array = np.asarray(seeds)
+    if array.shape != (count,) or (count and (array.dtype.kind not in "iu" or array.min() < 0)):
+        raise InputError(f"give {count} seeds, one for each game, each a whole number of at least 0.")
+    return array.astype(np.uint64)
+
+
+def checked_actions(actions: ArrayLike, count: int) -> Actions:
+    """One int64 for each game. The kernels check the range."""
+    try:
+        array = np.asarray(actions)
+    except (TypeError, ValueError):
+        array = np.empty(0, object)
+    if array.shape != (count,) or (count and array.dtype.kind not in "iu"):
+        raise InputError(f"give {count} integer actions, one for each game; got shape {array.shape} of {array.dtype}.")
+    return array.astype(np.int64)
+
+
+def broken_rules(game: Game, actions: Actions, refusals: NDArray[np.int8], forfeit: bool) -> list[str]:
+    """Say why each refused action was refused, and raise unless it may forfeit."""
+    broken = []
+    for index in np.flatnonzero(refusals):
+        action = game.checked_action(int(actions[index]))
+        broken.append(f"game {index}: {game.explain(action, refusals[index])}")
+        if not forfeit or refusals[index] == header.GAME_OVER:
+            raise IllegalMoveError(broken[-1])
+    return broken

@@ -1,0 +1,72 @@
+"""Turning and mirroring observations, masks and actions together."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from chaoszoo.envs.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Symmetries:
+    """The maps that leave a game as it is. Number 0 is the identity.
+
+    In each method, `which` is one symmetry's number, or an array with one for each item of a batch.
+    """
+
+    observation_shape: tuple[int, int, int]
+    place_images: NDArray[np.intp]  # [symmetries, H·W]: where each place goes
+    plane_images: NDArray[np.intp]  # [symmetries, C]
+    action_images: NDArray[np.intp]  # [symmetries, actions]
+
+    def __len__(self) -> int:
+        return len(self.action_images)
+
+    def observation(self, observation: ArrayLike, which: ArrayLike) -> NDArray[Any]:
+        """[..., H, W, C] → the same shape."""
+        planes = self.observation_shape[-1]
+        images = self.place_images[:, :, None] * planes + self.plane_images[:, None, :]
+        return self._move(observation, self.observation_shape, images.reshape(len(self), -1), which)
+
+    def mask(self, mask: ArrayLike, which: ArrayLike) -> NDArray[Any]:
+        """[..., actions] → the same shape. It serves for logits and probabilities too."""
+        return self._move(mask, self.action_images.shape[1:], self.action_images, which)
+
+    def action(self, action: ArrayLike, which: ArrayLike) -> NDArray[np.intp]:
+        actions = _indices("an action", action, self.action_images.shape[1])
+        images: NDArray[np.intp] = self.action_images[self._checked(which), actions]
+        return images
+
+    def inverse(self, which: ArrayLike) -> NDArray[np.intp]:
+        """The symmetry that undoes `which`."""
+        images = np.hstack([self.action_images, self.plane_images])
+        undone = np.hstack([self.action_images.argsort(), self.plane_images.argsort()])
+        inverses: NDArray[np.intp] = (undone[:, None] == images[None]).all(-1).argmax(1)[self._checked(which)]
+        return inverses
+
+    def _checked(self, which: ArrayLike) -> NDArray[np.intp]:
+        return _indices("a symmetry", which, len(self))
+
+    def _move(
+        self, values: ArrayLike, shape: tuple[int, ...], images: NDArray[np.intp], which: ArrayLike
+    ) -> NDArray[Any]:
+        array, numbers = np.asarray(values), self._checked(which)
+        batch = array.shape[: -len(shape)]
+        if array.shape[-len(shape) :] != shape or numbers.shape not in ((), batch):
+            raise InputError(
+                f"give an array whose shape ends in {shape}, and one symmetry or one for each item; "
+                f"got the shapes {array.shape} and {numbers.shape}."
+            )
+        flat = array.reshape(*batch, images.shape[1])
+        moved = np.empty_like(flat)
+        np.put_along_axis(moved, np.broadcast_to(images[numbers], flat.shape), flat, axis=-1)
+        return moved.reshape(array.shape)
+
+
+def _indices(what: str, values: ArrayLike, limit: int) -> NDArray[np.intp]:
+    array = np.asarray(values)
+    if array.dtype.kind not in "iu" or ((array < 0) | (array >= limit)).any():
+        raise InputError(f"{what} must be an integer from 0 to {limit - 1}.")
+    return array.astype(np.intp)

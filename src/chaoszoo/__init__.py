@@ -1,0 +1,39 @@
+"""Reinforcement-learning environments for Order and Chaos and Noise and Spiral.
+
+Importing this registers the PettingZoo and Gymnasium ids. The public names are those in the `__all__`
+of this package and of `envs`, `agents`, `evaluate` and `train`.
+"""
+
+from typing import TYPE_CHECKING
+
+from chaoszoo.envs import IllegalMoveError, IllegalMoveWarning, InputError, make_game
+from chaoszoo.envs.lazy import lazy_names
+from chaoszoo.envs.registry import register_ids
+
+if TYPE_CHECKING:
+    from chaoszoo.agents import Agent, make_agent
+    from chaoszoo.envs import Position, make_batch
+else:
+    __getattr__ = lazy_names(
+        __name__,
+        {
+            "Agent": "chaoszoo.agents",
+            "Position": "chaoszoo.envs",
+            "make_agent": "chaoszoo.agents",
+            "make_batch": "chaoszoo.envs",
+        },
+    )
+
+__all__ = [
+    "Agent",
+    "IllegalMoveError",
+    "IllegalMoveWarning",
+    "InputError",
+    "Position",
+    "make_agent",
+    "make_batch",
+    "make_game",
+]
+__version__ = "0.1.0"
+
+register_ids()

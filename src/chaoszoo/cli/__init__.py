@@ -1,0 +1,38 @@
+"""The command line. Each command's module imports what it needs only when it runs, to keep `--help` quick."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+import chaoszoo
+
+# Each is a module here, with a docstring, `add_arguments(parser)` and `run(arguments)`.
+COMMANDS = (
+    "train",
+    "evaluate",
+)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="chaoszoo", description="Train, evaluate and play board-game agents.")
+    parser.add_argument("--version", action="version", version=f"chaoszoo {chaoszoo.__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name in COMMANDS:
+        module = importlib.import_module(f"chaoszoo.cli.{name}")
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    arguments = parser.parse_args(argv)
+    try:
+        return arguments.run(arguments) or 0
+    except chaoszoo.InputError as error:
+        print(f"chaoszoo: error: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        print(f"chaoszoo: error: {error.strerror or error}{where}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("chaoszoo: interrupted", file=sys.stderr)
+        return 130

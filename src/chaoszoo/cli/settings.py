@@ -1,0 +1,44 @@
+"""`KEY=VALUE` arguments, as several commands take them."""
+
+import argparse
+import tomllib
+from collections.abc import Iterable
+from typing import Any
+
+from chaoszoo.envs import checks
+from chaoszoo.envs.errors import InputError
+from chaoszoo.envs.files import read_text
+from chaoszoo.envs.registry import GAMES
+
+MAX_VALUE_BYTES = 100_000
+
+
+def add_game_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--game", help=f"{' or '.join(GAMES)}; needed if no checkpoint says which")
+    add_settings_argument(parser, "--rules", "the game's options, such as board=hex61 or board=@drawing.txt")
+
+
+def add_settings_argument(parser: argparse.ArgumentParser, flag: str, description: str) -> None:
+    parser.add_argument(flag, nargs="+", action="extend", default=[], metavar="KEY=VALUE", help=description)
+
+
+def read_settings(pairs: Iterable[str]) -> dict[str, Any]:
+    """Each value is TOML, a bare word, or `@FILE` for that file's text."""
+    settings = {}
+    for pair in pairs:
+        key, equals, text = pair.partition("=")
+        if not equals:
+            raise InputError(f"{checks.quoted(pair)} is not a setting. Write KEY=VALUE.")
+        settings[key.strip().lower()] = _read_value(text)
+    return settings
+
+
+def _read_value(text: str) -> Any:
+    if text.startswith("@"):
+        return read_text(text[1:], "file", MAX_VALUE_BYTES)
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (ValueError, RecursionError):
+        return text
