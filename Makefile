@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test test-browser lint
 
 setup: $(INSTALLED)
 
@@ -29,8 +29,13 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/pytest -q
 
+test-browser: $(INSTALLED)
+	$(BIN)/pytest -q tests/browser
+
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+-include benchmarks/targets.mk examples/targets.mk

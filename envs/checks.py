@@ -54,9 +54,8 @@ def integer(name: str, value: object, low: int, high: int) -> int:
 
 
 def number(name: str, value: object, low: float, high: float = math.inf) -> float:
-    if isinstance(value, Real) and not isinstance(value, bool) and abs(value) < 1e300:
-        if low <= float(value) <= high:
-            return float(value)
+    if isinstance(value, Real) and not isinstance(value, bool) and abs(value) < 1e300 and low <= float(value) <= high:
+        return float(value)
     span = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
     raise InputError(f"{name} must be a number {span}, not {quoted(value)}.")
 

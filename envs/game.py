@@ -45,7 +45,7 @@ class Game(ABC):
 
     name: ClassVar[str]
     title: ClassVar[str]
-    encoding: ClassVar[int]  # the version of the observations and actions
+    encoding_version: ClassVar[int]  # of the observations and actions
     planes: ClassVar[tuple[Plane, ...]]
     stages_are_rounds: ClassVar[bool]  # whether each stage is a contest of its own
     default_opening: ClassVar[int]  # random moves that make games differ without deciding them

@@ -27,7 +27,7 @@ class NoiseAndSpiral(Game):
     name = "noise_and_spiral"
     title = "Noise and Spiral"
     planes = encoding.PLANES
-    encoding = encoding.VERSION
+    encoding_version = encoding.VERSION
     stages_are_rounds = False
     default_opening = 2
     options_type = Options

@@ -22,7 +22,7 @@ class OrderAndChaos(Game):
     name = "order_and_chaos"
     title = "Order and Chaos"
     planes = encoding.PLANES
-    encoding = encoding.VERSION
+    encoding_version = encoding.VERSION
     stages_are_rounds = True
     default_opening = 4
     options_type = Options

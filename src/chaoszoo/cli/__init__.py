@@ -2,25 +2,21 @@
 
 import argparse
 import importlib
+import pkgutil
 import sys
 from collections.abc import Sequence
 
 import chaoszoo
-
-# Each is a module here, with a docstring, `add_arguments(parser)` and `run(arguments)`.
-COMMANDS = (
-    "train",
-    "evaluate",
-)
+from chaoszoo.cli import commands
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="chaoszoo", description="Train, evaluate and play board-game agents.")
     parser.add_argument("--version", action="version", version=f"chaoszoo {chaoszoo.__version__}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name in COMMANDS:
-        module = importlib.import_module(f"chaoszoo.cli.{name}")
-        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+    parsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for _, name, _ in pkgutil.iter_modules(commands.__path__):
+        module = importlib.import_module(f"{commands.__name__}.{name}")
+        command = parsers.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     arguments = parser.parse_args(argv)

@@ -1,0 +1,1 @@
+"""One module for each command, with a docstring, `add_arguments(parser)` and `run(arguments)`."""
