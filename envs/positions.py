@@ -54,7 +54,7 @@ class Positions:
 
     @property
     def finished(self) -> NDArray[np.bool_]:
-        return np.not_equal(self._field("reason"), header.ONGOING)
+        return self._field("reason").astype(np.bool_)  # `ONGOING` is 0
 
     @property
     def stage(self) -> NDArray[np.int8]:

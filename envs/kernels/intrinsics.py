@@ -4,7 +4,7 @@ Nothing here checks bounds. The fronts check every input before it reaches `chao
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numba
 import numpy as np
@@ -16,6 +16,9 @@ from numba.extending import intrinsic
 Record: TypeAlias = Any
 Pointer: TypeAlias = Any
 Array: TypeAlias = Any
+
+# In a kernel `int()` keeps a narrow type, and a callee is compiled afresh for each type that it is passed.
+widen = cast(Callable[[Any], int], np.int64)
 
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 _literal_intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic(prefer_literal=True)

@@ -5,7 +5,7 @@ import numpy as np
 from chaoszoo.envs.game import Plane
 from chaoszoo.envs.kernels.compiling import inline, inner
 from chaoszoo.envs.kernels.header import ONGOING
-from chaoszoo.envs.kernels.intrinsics import Pointer, Record, scratch, store_word
+from chaoszoo.envs.kernels.intrinsics import Pointer, Record, scratch, store_word, widen
 from chaoszoo.envs.noise_and_spiral.layout import BUILDING, MAX_CELLS, OUTSIDE, UNLAID, VACANT
 from chaoszoo.envs.noise_and_spiral.legality import legal_pieces, may_lay
 
@@ -71,7 +71,7 @@ def write_observation(rules: Record, state: Record, observer: int, planes: Point
         group = state.cells[cell.group]  # for a hex with no piece, the cell at `nowhere`, which has no liberty
         tactics = (
             _OWNER_WORDS[observer, np.uint8(cell.owner)] & shown
-            | min(np.int64(group.liberties), MOST_LIBERTIES) << _LIBERTIES
+            | min(widen(group.liberties), MOST_LIBERTIES) << _LIBERTIES
             | int((group.last_liberty != nowhere) & (cell.owner < VACANT)) << _ATARI
             | int(cell.ataris[observer & 1] != 0) << _MY_LAST
             | int(cell.ataris[~observer & 1] != 0) << _THEIR_LAST

@@ -7,7 +7,7 @@ liberties point at. They all point at one hex exactly when count × squares = su
 import numpy as np
 
 from chaoszoo.envs.kernels.compiling import inline, inner
-from chaoszoo.envs.kernels.intrinsics import Record, lowest_bit, scratch
+from chaoszoo.envs.kernels.intrinsics import Record, lowest_bit, scratch, widen
 from chaoszoo.envs.noise_and_spiral.layout import CHAOS_FLAG, MAX_CELLS, SIDES, VACANT
 
 
@@ -44,7 +44,7 @@ def _set_last_liberty(state: Record, group: Record, place: int) -> None:
 
 @inline
 def _review(rules: Record, state: Record, group: Record) -> None:
-    count, total = np.int64(group.liberties), np.int64(group.liberty_sum)
+    count, total = widen(group.liberties), widen(group.liberty_sum)
     if count > 0 and count * group.liberty_squares == total * total:
         _set_last_liberty(state, group, total // count)
     elif group.last_liberty != rules.nowhere:
@@ -55,7 +55,7 @@ def _review(rules: Record, state: Record, group: Record) -> None:
 def _recount_incoming(rules: Record, state: Record, place: int, change: int) -> None:
     """The pathways that point at a hex become liberties, or stop being."""
     cell = state.cells[place]
-    sides = np.int64(cell.incoming[0] | cell.incoming[1])
+    sides = widen(cell.incoming[0] | cell.incoming[1])
     while sides:
         group = state.cells[group_beyond(rules, state, place, sides)]
         _count_liberty(group, place, change)
@@ -139,7 +139,7 @@ def lift_group(rules: Record, state: Record, place: int) -> int:
 def lift_piece(rules: Record, state: Record, place: int) -> None:
     """Take one piece off. Its group may split, so the rest is lifted too and put back."""
     places, paths = scratch(np.int16, MAX_CELLS), scratch(np.int8, MAX_CELLS)
-    owner = np.int64(state.cells[place].owner)
+    owner = widen(state.cells[place].owner)
     others = state.cells[state.cells[place].group].pieces - 1
     member = place
     for index in range(others):
@@ -147,4 +147,4 @@ def lift_piece(rules: Record, state: Record, place: int) -> None:
         places[index], paths[index] = member, state.cells[member].paths
     lift_group(rules, state, place)
     for index in range(others):
-        put(rules, state, np.int64(places[index]), owner, np.int64(paths[index]))
+        put(rules, state, widen(places[index]), owner, widen(paths[index]))

@@ -7,7 +7,7 @@ pieces from a table look-up or two.
 import numpy as np
 
 from chaoszoo.envs.kernels.compiling import inline, inner
-from chaoszoo.envs.kernels.intrinsics import Record, scratch
+from chaoszoo.envs.kernels.intrinsics import Record, scratch, widen
 from chaoszoo.envs.noise_and_spiral.groups import beyond, group_beyond
 from chaoszoo.envs.noise_and_spiral.layout import ALL_SIDES, CHAOS_FLAG, MAX_CELLS, SIDES, UNLAID, VACANT
 
@@ -54,7 +54,7 @@ def captured_sides(rules: Record, state: Record, place: int) -> int:
     sides = 0
     if state.cells[place].ataris[1 - state.player]:
         for side in range(SIDES):
-            sides |= is_captured(state, np.int64(rules.neighbours[place, side]), place) << side
+            sides |= is_captured(state, widen(rules.neighbours[place, side]), place) << side
     return sides
 
 
@@ -64,7 +64,7 @@ def _is_freed(rules: Record, state: Record, group: int, place: int) -> bool:
     member = group
     for _ in range(state.cells[group].pieces):
         for side in range(SIDES):
-            there = np.int64(rules.neighbours[member, side])
+            there = widen(rules.neighbours[member, side])
             if state.cells[member].paths >> side & 1 and is_captured(state, there, place):
                 return True
         member = state.cells[member].next
@@ -77,9 +77,9 @@ def survival(rules: Record, state: Record, place: int) -> tuple[int, int]:
     cell, mover = state.cells[place], state.player
     captures = captured_sides(rules, state, place)
     life, sparing = cell.vacant_sides | captures, ANY_PIECE
-    friends = np.int64(cell.incoming[mover])
+    friends = widen(cell.incoming[mover])
     while friends:
-        group = np.int64(group_beyond(rules, state, place, friends))
+        group = widen(group_beyond(rules, state, place, friends))
         its_sides = 0
         for side in range(SIDES):
             its_sides |= (state.cells[rules.neighbours[place, side]].group == group) << side
@@ -121,7 +121,7 @@ def _cuts_off_a_part(rules: Record, state: Record, place: int) -> bool:
     for other in range(rules.places):
         found_by[other] = 0
     owner = state.cells[place].owner
-    branches = np.int64(state.cells[place].paths & state.cells[place].incoming[owner])
+    branches = widen(state.cells[place].paths & state.cells[place].incoming[owner])
     while branches:
         # A search stops at a liberty, or on meeting an earlier search, which must have found one.
         stack[0] = beyond(rules, place, branches)
@@ -129,10 +129,10 @@ def _cuts_off_a_part(rules: Record, state: Record, place: int) -> bool:
         found_by[stack[0]] = branches
         while size and not breathes:
             size -= 1
-            here = np.int64(stack[size])
+            here = widen(stack[size])
             cell = state.cells[here]
             breathes = cell.paths & cell.vacant_sides != 0
-            joins = np.int64(cell.paths & cell.incoming[owner])
+            joins = widen(cell.paths & cell.incoming[owner])
             while joins:
                 there = beyond(rules, here, joins)
                 if there != place and not found_by[there]:

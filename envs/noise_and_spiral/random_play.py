@@ -5,7 +5,7 @@ import numpy as np
 from chaoszoo.envs.kernels.compiling import inline, inner
 from chaoszoo.envs.kernels.dice import any_bit, below
 from chaoszoo.envs.kernels.header import ONGOING
-from chaoszoo.envs.kernels.intrinsics import Pointer, Record, scratch
+from chaoszoo.envs.kernels.intrinsics import Pointer, Record, scratch, widen
 from chaoszoo.envs.noise_and_spiral.layout import BUILDING, MAX_CELLS, SIDES, VACANT
 from chaoszoo.envs.noise_and_spiral.legality import may_cover, placeable
 from chaoszoo.envs.noise_and_spiral.rules import lay, play_pass, play_piece, random_site
@@ -39,7 +39,7 @@ def _draw_placement(rules: Record, state: Record, dice: Pointer, vacant: Pointer
     """A random ordinary piece and its hex's index in `vacant`, which is reordered; or −1 for both."""
     for untried in range(count, 0, -1):
         index = below(dice, untried)
-        place = np.int64(vacant[index])
+        place = widen(vacant[index])
         vacant[index], vacant[untried - 1] = vacant[untried - 1], place
         if not is_eye(rules, state, place):
             pieces = placeable(rules, state, place) & rules.ordinary
@@ -76,7 +76,7 @@ def playout(rules: Record, state: Record, dice: Pointer) -> None:
                 play_pass(rules, state)
                 continue
             count -= 1
-            place, vacant[index] = np.int64(vacant[index]), vacant[count]
+            place, vacant[index] = widen(vacant[index]), vacant[count]
         play_piece(rules, state, piece, place)
         if state.captured[0] + state.captured[1] != captured:
             count = _list_vacant(rules, state, vacant)

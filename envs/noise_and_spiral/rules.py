@@ -1,11 +1,9 @@
 """The course of a game of Noise and Spiral. `legality` says what may be played, and `scoring` who wins."""
 
-import numpy as np
-
 from chaoszoo.envs.kernels.compiling import inline, inner
 from chaoszoo.envs.kernels.dice import below
 from chaoszoo.envs.kernels.header import FIRST_REASON, ONGOING, begin, finish, leader
-from chaoszoo.envs.kernels.intrinsics import Pointer, Record
+from chaoszoo.envs.kernels.intrinsics import Pointer, Record, widen
 from chaoszoo.envs.noise_and_spiral.groups import beyond, lift_group, lift_piece, put, vacate
 from chaoszoo.envs.noise_and_spiral.layout import BUILDING, OUTSIDE, PLAYING, UNLAID, VACANT
 from chaoszoo.envs.noise_and_spiral.legality import captured_sides, may_lay
@@ -75,18 +73,18 @@ def play_pass(rules: Record, state: Record) -> None:
 
 @inner
 def play_piece(rules: Record, state: Record, piece: int, place: int) -> None:
-    mover, cell = np.int64(state.player), state.cells[place]
+    mover, cell = widen(state.player), state.cells[place]
     covers = cell.owner != VACANT
     if covers:
         lift_piece(rules, state, place)
     if piece == rules.orientations:
         state.has_chaos[mover] = False
     doomed = captured_sides(rules, state, place)
-    put(rules, state, place, mover, np.int64(rules.paths[piece]))
+    put(rules, state, place, mover, widen(rules.paths[piece]))
 
     captured = victim = 0
     while doomed:
-        there = np.int64(beyond(rules, place, doomed))
+        there = widen(beyond(rules, place, doomed))
         if state.cells[there].owner != VACANT:  # one group can lie beyond several sides
             victim = there
             captured += lift_group(rules, state, victim)
@@ -115,6 +113,6 @@ def _end_game(rules: Record, state: Record, reason: int) -> None:
     tally(rules, state)
     state.reward = (state.scores[0] - state.scores[1]) / rules.score_scale
     if reason == CONCEDE:
-        finish(state, np.int64(state.player), reason, True)
+        finish(state, widen(state.player), reason, True)
     else:
         finish(state, leader(state), reason, not rules.pays_score)
