@@ -56,7 +56,7 @@ def load_policy(text: str, seed: int | None = None) -> Agent:
     module_name = module_name.removesuffix(".py")
     if not all(word.isidentifier() for word in f"{module_name}.{name}".split(".")):
         raise InputError(
-            f"{checks.quoted(text)} names no policy. Write module:name, as in my_bot:policy for a `policy` in my_bot.py."
+            f"{checks.quoted(text)} names no policy. Write module:name, as in my_bot:policy for my_bot.py."
         )
     found: Any = _import_module(module_name)
     for word in name.split("."):

@@ -23,9 +23,19 @@ def make_game(name: str, /, **options: Any) -> "Game":
 
 
 def register_ids() -> None:
-    """Tell PettingZoo of every game, without loading any."""
+    """Tell PettingZoo and Gymnasium of every game, without loading any."""
+    import gymnasium
     import pettingzoo
 
-    for name in GAMES:
+    for name, class_name in GAMES.items():
         if hasattr(pettingzoo, "register"):  # older releases have no registry
             pettingzoo.register("aec", f"chaoszoo/{name}-v0", entry_point=f"chaoszoo.envs.{name}_v0:env")
+        gymnasium.register(
+            f"chaoszoo/{class_name}-v0",
+            entry_point="chaoszoo.agents.gymnasium_ids:make_env",
+            vector_entry_point="chaoszoo.agents.gymnasium_ids:make_vector_env",
+            kwargs={"game": name},
+            # The fronts check their own calls, and any wrapper would hide `action_masks`.
+            order_enforce=False,
+            disable_env_checker=True,
+        )

@@ -1,0 +1,117 @@
+"""Many games side by side, each of the learner against an opponent: what the vector front steps."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chaoszoo.envs.errors import IllegalMoveWarning, InputError
+from chaoszoo.envs.fronts.opponent import FALSE_STARTS, MAX_FALSE_STARTS, Opponent, Seating
+from chaoszoo.envs.kernels.header import NOBODY
+from chaoszoo.envs.position import Position
+from chaoszoo.envs.positions import Actions, Positions, Seeds
+
+Slots = NDArray[np.intp]
+
+BLOCK = 128  # random numbers drawn at once for a slot
+
+
+class Streams:
+    """A generator for each slot, read ahead so that one number from each of many costs little."""
+
+    def __init__(self, count: int) -> None:
+        self._generators = [np.random.PCG64() for _ in range(count)]
+        self._ahead = np.zeros((count, BLOCK), np.uint64)
+        self._used = np.full(count, BLOCK)
+
+    def seed(self, slots: Slots, seeds: Sequence[int | None]) -> None:
+        for slot in slots:
+            if seeds[slot] is not None:
+                self._generators[slot], self._used[slot] = np.random.PCG64(seeds[slot]), BLOCK
+
+    def draw(self, slots: Slots) -> Seeds:
+        for slot in slots[self._used[slots] == BLOCK]:
+            self._ahead[slot], self._used[slot] = self._generators[slot].random_raw(BLOCK), 0
+        used = self._used[slots]
+        self._used[slots] = used + 1
+        return self._ahead[slots, used]
+
+
+class Duels:
+    """Each slot has its own random numbers, and draws them as a `SingleSeatEnv` does."""
+
+    def __init__(self, seating: Seating, count: int) -> None:
+        self.seating = seating
+        self.games = Positions.start(seating.game, np.zeros(count, np.uint64))
+        self.seats = np.zeros(count, np.int64)
+        self.streams = Streams(count)
+        self._opponents: dict[int, Opponent] = {}  # by `id`, while a game still needs them
+        self._opponent_ids = np.zeros(count, np.uint64)
+
+    def start(self, slots: Slots, moves: Any = None) -> None:
+        """Start new games, and play each up to the learner's first move."""
+        game, opponent = self.seating.game, self.seating.opponent
+        self.seats[slots] = self.seating.seat(self.streams.draw(slots))
+        self._opponents[id(opponent)] = opponent
+        self._opponent_ids[slots] = id(opponent)
+        if len(self._opponents) > 1:
+            self._opponents = {key: self._opponents[key] for key in np.unique(self._opponent_ids).tolist() if key}
+        for _ in range(MAX_FALSE_STARTS):
+            seeds = self.streams.draw(slots)
+            if moves is None:
+                self.games[slots] = Positions.start(game, seeds)
+            else:
+                self.games.states[slots] = [Position(game, moves, seed=seed).state[0] for seed in seeds]
+            self._let_opponents_move(slots)
+            slots = slots[self.games.finished[slots]]
+            if not len(slots):
+                return
+        raise InputError(FALSE_STARTS)
+
+    def play(self, slots: Slots, actions: Actions) -> NDArray[np.float64]:
+        """Make the learner's moves and the opponents' replies, and give what they paid it in every slot."""
+        paid = np.zeros(len(self.seats))
+        paid[slots] = self._move(slots, self._take(slots), actions, "the learner")
+        paid += self._let_opponents_move(slots)
+        return np.where(self.seats, 0.0 - paid, paid)
+
+    def observe(self, slots: Slots) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
+        """What the learner sees. Once a game is over, that may not be what its mover sees."""
+        games = self._take(slots)
+        observations, masks = games.observe()
+        waiting = games.player != self.seats[slots]
+        for seat in (0, 1) if waiting.any() else ():
+            which = waiting & (self.seats[slots] == seat)
+            observations[which] = games[which].observe(seat)[0]
+        return observations, masks
+
+    def outcomes(self) -> NDArray[np.int64]:
+        """+1 where the learner has won, −1 where it has lost, and 0 elsewhere."""
+        winners = self.games.winner
+        return np.where(winners == NOBODY, 0, np.where(winners == self.seats, 1, -1))
+
+    def _let_opponents_move(self, slots: Slots) -> NDArray[np.float64]:
+        paid = np.zeros(len(self.seats))
+        while len(slots := slots[((self.games.player != self.seats) & ~self.games.finished)[slots]]):
+            for key, opponent in self._opponents.items():
+                own = slots[self._opponent_ids[slots] == key]
+                if len(own):
+                    games = self._take(own)
+                    actions = opponent.act_batch(games, self.streams.draw(own))
+                    paid[own] += self._move(own, games, actions, f"the opponent {opponent.name}")
+        return paid
+
+    def _take(self, slots: Slots) -> Positions:
+        return self.games if len(slots) == len(self.seats) else self.games[slots]
+
+    def _move(self, slots: Slots, games: Positions, actions: Actions, mover: str) -> NDArray[np.float64]:
+        """Move or forfeit in the games taken from some slots, put them back, and give what player_0 was paid."""
+        broken = games.play(actions, forfeit=True)
+        if games is not self.games:
+            self.games[slots] = games
+        if broken:
+            rule = broken[0].partition(": ")[2]  # without its number among those taken
+            warnings.warn(f"{mover} forfeits {len(broken)} games. In one, {rule}", IllegalMoveWarning, stacklevel=4)
+        return games.rewards[:, 0]

@@ -1,0 +1,60 @@
+"""What the two Gymnasium fronts share: an opponent inside, and a seat for the learner."""
+
+from collections.abc import Callable
+from numbers import Integral
+from typing import Any, Protocol
+
+from numpy.typing import ArrayLike
+
+from chaoszoo.envs import checks
+from chaoszoo.envs.errors import InputError
+from chaoszoo.envs.fronts.aec import AGENTS
+from chaoszoo.envs.game import Game
+from chaoszoo.envs.positions import Actions, Positions
+
+MAX_FALSE_STARTS = 100
+FALSE_STARTS = (
+    f"{MAX_FALSE_STARTS} games in a row ended before your first move. "
+    "Check that the opponent doesn't concede or forfeit at once, and that the reset's moves leave you one."
+)
+NOT_READY = "there is no game in which you are to move. Call reset()."
+
+
+class Opponent(Protocol):
+    """As much of an agent as the fronts need, since they lie below the agents and can't import them."""
+
+    name: str
+
+    def check(self, game: Game) -> None: ...
+
+    def act_batch(self, positions: Positions, seeds: ArrayLike | None = None) -> Actions: ...
+
+
+class Seating:
+    """Who plays whom in the games to come."""
+
+    def __init__(self, game: Game, opponent: Any, seat: Any, make_opponent: Callable[[Any], Opponent]) -> None:
+        self.game = game
+        self._seat = _checked_seat(seat)
+        self._make_opponent = make_opponent
+        self.set_opponent(opponent)
+
+    def set_opponent(self, spec: Any) -> None:
+        opponent = self._make_opponent(spec)
+        opponent.check(self.game)
+        self.opponent = opponent
+
+    def seat(self, draw: Any) -> Any:
+        """The learner's seat for a random uint64, or the seats for an array of them."""
+        return draw % 2 if self._seat is None else self._seat
+
+
+def _checked_seat(seat: Any) -> int | None:
+    """0, 1, or None for a random one."""
+    if isinstance(seat, Integral):
+        return checks.integer("seat", seat, 0, 1)
+    try:
+        name = checks.choice("seat", seat, (*AGENTS, "random"))
+    except InputError:
+        raise InputError(f"seat must be 0, 1, 'player_0', 'player_1' or 'random', not {checks.quoted(seat)}.") from None
+    return None if name == "random" else AGENTS.index(name)
