@@ -1,4 +1,4 @@
-"""The specification's recorded games replay exactly, through the AEC front and the batch."""
+"""The specification's recorded games replay exactly, in the AEC front, the batch and the reference."""
 
 import json
 import zlib
@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from reference import REFERENCES
 
 import chaoszoo
 from chaoszoo.envs import noise_and_spiral_v0, order_and_chaos_v0
 
-GAMES = [json.loads(line) for line in (Path(__file__).parent / "vectors/games.jsonl").read_text().splitlines()]
+GAMES = [json.loads(line) for line in (Path(__file__).parents[1] / "vectors/games.jsonl").read_text().splitlines()]
 MODULES = {"order_and_chaos": order_and_chaos_v0, "noise_and_spiral": noise_and_spiral_v0}
 
 
-def check(vector, movers, masks, result, paid):
-    legal = [np.flatnonzero(mask) for mask in masks]
+def check(vector, movers, legal, result, paid):
     lines = "".join(",".join(map(str, actions)) + "\n" for actions in legal)
     assert "".join(map(str, movers)) == vector["movers"]
     assert [len(actions) for actions in legal] == vector["legal_counts"]
@@ -29,14 +29,14 @@ def test_a_recorded_game_replays_in_the_aec_front(number):
     vector = GAMES[number]
     env = MODULES[vector["game"]].raw_env(**vector["rules"] | {"reward": "score"})
     env.reset(seed=0)
-    movers, masks, paid = [], [], 0
+    movers, legal, paid = [], [], 0
     for action in vector["actions"]:
         assert env.result() is None
         movers.append(env.possible_agents.index(env.agent_selection))
-        masks.append(env.last()[0]["action_mask"])
+        legal.append(np.flatnonzero(env.last()[0]["action_mask"]))
         env.step(action)
         paid += env.rewards["player_0"]
-    check(vector, movers, masks, env.result(), paid)
+    check(vector, movers, legal, env.result(), paid)
 
 
 @pytest.mark.parametrize("number", range(len(GAMES)))
@@ -45,11 +45,23 @@ def test_a_recorded_game_replays_twice_running_in_a_batch(number):
     batch = chaoszoo.make_batch(vector["game"], num_envs=1, **vector["rules"] | {"reward": "score"})
     step = batch.reset()
     for _ in range(2):
-        movers, masks, paid = [], [], 0
+        movers, legal, paid = [], [], 0
         for action in vector["actions"]:
             movers.append(step.player[0])
-            masks.append(step.action_mask[0].copy())
+            legal.append(np.flatnonzero(step.action_mask[0]))
             step = batch.step([action])
             paid += step.rewards[0, 0]
         assert step.done[0]
-        check(vector, movers, masks, batch.result(0), paid)
+        check(vector, movers, legal, batch.result(0), paid)
+
+
+@pytest.mark.parametrize("number", range(len(GAMES)))
+def test_a_recorded_game_replays_in_the_reference(number):
+    vector = GAMES[number]
+    reference = REFERENCES[vector["game"]](**vector["rules"] | {"reward": "score"})
+    movers, legal, paid = [], [], 0
+    for action in vector["actions"]:
+        movers.append(reference.player)
+        legal.append(reference.legal_actions())
+        paid += reference.play(action)
+    check(vector, movers, legal, reference.result, paid)
