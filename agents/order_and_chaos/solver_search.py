@@ -1,0 +1,139 @@
+"""From yes-or-no questions to values, within limits on nodes, time and memory."""
+
+import contextlib
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chaoszoo.agents.order_and_chaos import solver_kernels
+from chaoszoo.agents.order_and_chaos.solver_layout import ENTRY, NODE, OPEN, PROGRESS, YES, make_tables, rows_of
+from chaoszoo.agents.order_and_chaos.solver_memory import move_entries
+from chaoszoo.envs import checks
+from chaoszoo.envs.order_and_chaos.layout import SQUARES
+
+Marks = Sequence[int]  # the actions that make the board of an unfinished round
+
+MAX_NODES = 10**15
+MAX_MEGABYTES = 100_000
+_SLICE = 50_000  # nodes between looks at the clock, and chances for Ctrl-C
+_FIRST_ENTRIES = 4096
+_GROWTH = 8
+_CACHE_LINE = 64
+
+
+class OutOfBudgetError(Exception):
+    """The nodes or the seconds have run out."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    nodes: int | None = None
+    seconds: float | None = None
+    megabytes: int = 512
+
+    def __post_init__(self) -> None:
+        vars(self).update(
+            nodes=None if self.nodes is None else checks.integer("nodes", self.nodes, 1, MAX_NODES),
+            seconds=None if self.seconds is None else checks.number("seconds", self.seconds, 0),
+            megabytes=checks.integer("megabytes", self.megabytes, 1, MAX_MEGABYTES),
+        )
+
+
+class Finding(NamedTuple):
+    bounds: tuple[int, int]
+    action: int | None  # a move that gets the mover's bound, unless any would
+
+
+def order_moves(marks: Marks) -> bool:
+    return len(marks) % 2 == 0
+
+
+def possible_values(marks: Marks) -> list[int]:
+    """Under best play Order makes the five and Chaos closes the last line, which fixes the parity.
+
+    The two ends are for a round that the next move ends, whoever makes it.
+    """
+    left = SQUARES - len(marks) - 1
+    return sorted({-left or -1, *range(-2, -left, -2), -1, *range(1, left, 2), left})
+
+
+class Search:
+    """Questions that share one table and one budget. It belongs to one thread."""
+
+    def __init__(self, six_wins: bool, limits: Limits) -> None:
+        self._tables = make_tables(six_wins)
+        self._stack, self._progress = rows_of(NODE, SQUARES + 1), rows_of(PROGRESS, 1)
+        self._counts = self._progress.view(PROGRESS)[0, 0]
+        # The table grows in steps, and the last two sizes together must fit.
+        self._sizes = [limits.megabytes * 10**6 // ENTRY.itemsize * _GROWTH // (_GROWTH + 1) - _CACHE_LINE]
+        while self._sizes[-1] >= _GROWTH * _FIRST_ENTRIES:
+            self._sizes.append(self._sizes[-1] // _GROWTH)
+        self._table = _empty_table(self._sizes.pop())
+        self._max_nodes = limits.nodes or MAX_NODES
+        # Compiling, on the first call, is not counted against the time.
+        solver_kernels.begin(self._tables, self._stack, self._progress, np.empty(0, np.int64), 0)
+        solver_kernels.resume(self._tables, self._stack, self._progress, self._table, 0)
+        self._deadline = time.monotonic() + (math.inf if limits.seconds is None else limits.seconds)
+
+    @property
+    def nodes(self) -> int:
+        return int(self._counts["visits"])
+
+    def reaches(self, marks: Marks, target: int) -> bool:
+        """Whether Order can get at least `target`."""
+        solver_kernels.begin(self._tables, self._stack, self._progress, np.array(marks, np.int64), target)
+        while self.nodes < self._max_nodes and time.monotonic() < self._deadline:
+            if self._sizes and 2 * self._counts["stored"] > len(self._table):
+                old, self._table = self._table, _empty_table(self._sizes.pop())
+                move_entries(old, self._table)
+                del old
+            until = min(self._max_nodes, self.nodes + min(_SLICE, len(self._table)))
+            answer = solver_kernels.resume(self._tables, self._stack, self._progress, self._table, until)
+            if answer != OPEN:
+                return answer == YES
+        raise OutOfBudgetError
+
+    def narrow(self, marks: Marks, on_progress: Callable[[tuple[int, int], int], None] | None = None) -> Finding:
+        """Close in on the value until it is known or the budget is spent.
+
+        A question costs more the nearer it is to the value, so this works inwards from whichever end was cheaper.
+        """
+        values, action = possible_values(marks), None
+        cost_below, cost_above = (0, 1) if order_moves(marks) else (1, 0)  # the mover's first, to have a move in hand
+        with contextlib.suppress(OutOfBudgetError):
+            while len(values) > 1:
+                before, from_below = self.nodes, cost_below < cost_above
+                split = 1 if from_below else len(values) - 1
+                reached = self.reaches(marks, values[split])
+                values = values[split:] if reached else values[:split]
+                if reached == order_moves(marks):
+                    action = self.root_action
+                if from_below:
+                    cost_below += self.nodes - before
+                else:
+                    cost_above += self.nodes - before
+                if on_progress:
+                    on_progress((values[0], values[-1]), self.nodes)
+        return Finding((values[0], values[-1]), action)
+
+    def best_action(self, marks: Marks, value: int) -> int:
+        self.reaches(marks, value if order_moves(marks) else value + 1)
+        return self.root_action
+
+    @property
+    def root_action(self) -> int:
+        """The move that settled the last question in the mover's favour, or that was being tried."""
+        return int(self._stack.view(NODE)["action"][0, 0])
+
+
+def _empty_table(entries: int) -> NDArray[np.uint8]:
+    """Aligned, so that a look-up reads one cache line."""
+    size = entries * ENTRY.itemsize
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + size].reshape(entries, ENTRY.itemsize)
