@@ -3,7 +3,7 @@
 import numpy as np
 
 from chaoszoo.envs.kernels.compiling import inline
-from chaoszoo.envs.kernels.intrinsics import Pointer, count_bits, lowest_bit
+from chaoszoo.envs.kernels.intrinsics import Pointer, count_bits, one_if
 
 
 @inline
@@ -24,6 +24,12 @@ def below(dice: Pointer, limit: int) -> int:
 @inline
 def any_bit(dice: Pointer, bits: int) -> int:
     """The index of one of the set bits, each as likely as the next."""
-    for _ in range(below(dice, count_bits(bits))):
-        bits &= bits - 1
-    return int(lowest_bit(bits))
+    skip, index = below(dice, count_bits(bits)), 0
+    for halving in range(6):
+        width = 32 >> halving
+        if width < 16 or bits >> 16:  # most sets are small
+            lower = count_bits(bits >> index & (1 << width) - 1)
+            higher = -one_if(skip >= lower)
+            index += width & higher
+            skip -= lower & higher
+    return index

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -16,6 +17,9 @@ from numba.extending import intrinsic
 Record: TypeAlias = Any
 Pointer: TypeAlias = Any
 Array: TypeAlias = Any
+
+EACH_BYTE = 0x0101010101010101
+LANES = 32  # bytes that `spread_bit` handles at once; LLVM splits them to suit the CPU
 
 # In a kernel `int()` keeps a narrow type, and a callee is compiled afresh for each type that it is passed.
 widen = cast(Callable[[Any], int], np.int64)
@@ -73,6 +77,51 @@ def store_word(_typing: Any, target: Any, offset: Any, word: Any) -> Any:
         builder.store(value, builder.bitcast(builder.gep(pointer, [at]), value.type.as_pointer()), align=1)
 
     return types.void(target, types.intp, types.int64), generate
+
+
+@_intrinsic
+def spread_bit(_typing: Any, target: Any, offset: Any, source: Any, start: Any, bit: Any) -> Any:
+    """`target[offset + n] = source[start + n] >> bit & 1`, for `LANES` bytes."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        words = ir.VectorType(ir.IntType(64), LANES // 8)
+        pointer = words.as_pointer()
+        into, out_of = (builder.bitcast(builder.gep(arguments[n], [arguments[n + 1]]), pointer) for n in (0, 2))
+        shifts = words(None)
+        for lane in range(words.count):
+            shifts = builder.insert_element(shifts, arguments[4], ir.IntType(32)(lane))
+        shifted = builder.lshr(builder.load(out_of, align=1), shifts)
+        builder.store(builder.and_(shifted, words([EACH_BYTE] * words.count)), into, align=1)
+
+    return types.void(target, types.intp, source, types.intp, types.int64), generate
+
+
+@_intrinsic
+def prefetch(_typing: Any, pointer: Any, offset: Any) -> Any:
+    """Ask for the bytes at an offset to be brought into the cache. Any address is safe."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        address, flag = builder.gep(arguments[0], [arguments[1]]), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        for_reading, keep_close, as_data = flag(0), flag(3), flag(1)
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, for_reading, keep_close, as_data])
+
+    return types.void(pointer, types.intp), generate
+
+
+@_intrinsic
+def one_if(_typing: Any, condition: Any) -> Any:
+    """1 or 0, hidden from the optimiser, which would turn arithmetic on it back into a branch."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        value = context.cast(builder, arguments[0], signature.args[0], types.int64)
+        hidden = builder.asm(ir.FunctionType(value.type, [value.type]), "", "=r,0", [value], side_effect=False)
+        for attribute in ("readnone", "nounwind"):
+            hidden.attributes.add(attribute)
+        return hidden
+
+    return types.int64(types.boolean), generate
 
 
 @_intrinsic

@@ -38,4 +38,4 @@ class GameKernels(Protocol):
         """A random legal move that is fit to force on a player: it gives nothing up for good."""
 
     def playout(self, rules: Record, state: Record, dice: Pointer, /) -> None:
-        """Play random moves to the end of the game."""
+        """Play random moves to the end of the game. Afterwards only the header's fields may be read."""

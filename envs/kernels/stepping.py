@@ -7,12 +7,13 @@ import numpy as np
 from chaoszoo.envs.kernels.compiling import inline, kernel, template
 from chaoszoo.envs.kernels.dice import below
 from chaoszoo.envs.kernels.header import FORFEIT, GAME_OVER, LEGAL, NO_SUCH_ACTION, ONGOING, finish
-from chaoszoo.envs.kernels.intrinsics import Array, Pointer, Record, row, scratch
+from chaoszoo.envs.kernels.intrinsics import Array, Pointer, Record, prefetch, row, scratch
 from chaoszoo.envs.kernels.protocol import GameKernels
 
 game = cast(GameKernels, None)  # see `compiling.specialise`
 
 MOVER = -1  # as an observer: whoever is to move
+_CACHE_LINE = 64
 
 
 @template(inline)
@@ -143,6 +144,8 @@ def step_all(
     rules = game.read_rules(tables, 0)
     for index in range(len(states)):
         state = game.read_state(states, index)
+        for byte in range(0, states.shape[1], _CACHE_LINE):
+            prefetch(row(states, index + 1), byte)
         resolve(rules, state, actions[index], refusals[index])
         rewards[index, 0] = state.reward
         rewards[index, 1] = 0.0 - state.reward

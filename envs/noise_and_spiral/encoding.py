@@ -5,9 +5,10 @@ import numpy as np
 from chaoszoo.envs.game import Plane
 from chaoszoo.envs.kernels.compiling import inline, inner
 from chaoszoo.envs.kernels.header import ONGOING
-from chaoszoo.envs.kernels.intrinsics import Pointer, Record, scratch, store_word, widen
-from chaoszoo.envs.noise_and_spiral.layout import BUILDING, MAX_CELLS, OUTSIDE, UNLAID, VACANT
-from chaoszoo.envs.noise_and_spiral.legality import legal_pieces, may_lay
+from chaoszoo.envs.kernels.intrinsics import LANES, Pointer, Record, one_if, scratch, spread_bit, store_word, widen
+from chaoszoo.envs.noise_and_spiral.groups import list_places
+from chaoszoo.envs.noise_and_spiral.layout import ALL_SIDES, BUILDING, MAX_CELLS, OUTSIDE, SIDES, UNLAID, VACANT
+from chaoszoo.envs.noise_and_spiral.legality import may_cover, may_lay, noted_at_stake, placeable
 
 VERSION = 0
 MOST_LIBERTIES = 8
@@ -39,9 +40,13 @@ _MINE, _THEIRS, _VACANT, _UNLAID, _LIBERTIES, _ATARI, _MY_LAST, _THEIR_LAST = ra
 _MY_TURN, _BUILDING, _MY_CHAOS, _THEIR_CHAOS, _PASSED, _HUNDREDS, _UNITS, _KOMI = range(0, 64, 8)
 
 _PIECE_WORDS = np.array([sum((paths >> n & 1) << 8 * n for n in range(7)) for paths in range(128)], np.int64)
-_OWNER_WORDS = np.zeros((2, OUTSIDE + 1), np.int64)  # by observer and owner
-_OWNER_WORDS[:, :2] = [[1 << _MINE, 1 << _THEIRS], [1 << _THEIRS, 1 << _MINE]]
-_OWNER_WORDS[:, VACANT], _OWNER_WORDS[:, UNLAID] = 1 << _VACANT, 1 << _UNLAID
+_OWNER_WORDS = np.zeros((2, 2, OUTSIDE + 1), np.int64)  # by stage, observer and owner
+_OWNER_WORDS[:, :, :2] = [[1 << _MINE, 1 << _THEIRS], [1 << _THEIRS, 1 << _MINE]]
+_OWNER_WORDS[:, :, VACANT] = 1 << _VACANT
+_OWNER_WORDS[BUILDING, :, UNLAID] = 1 << _UNLAID  # later, places that were never laid are like any others outside
+# Look-ups are quicker here than comparisons.
+_CAPPED = np.minimum(np.arange(SIDES * MAX_CELLS), MOST_LIBERTIES).astype(np.uint8)
+_LAST_WORDS = np.outer([1 << _MY_LAST, 1 << _THEIR_LAST], np.arange(ALL_SIDES + 1) > 0).astype(np.int64)
 
 
 @inline
@@ -64,23 +69,54 @@ def _whole_game_word(rules: Record, state: Record, observer: int) -> int:
 @inner
 def write_observation(rules: Record, state: Record, observer: int, planes: Pointer) -> None:
     whole_game, nowhere = _whole_game_word(rules, state, observer), rules.nowhere
-    # Once the board is built, places that were never laid are like any others outside it.
-    shown = -1 if state.stage == BUILDING else ~(1 << _UNLAID)
+    stage, me, them = state.stage & 1, observer & 1, ~observer & 1
     for place in range(rules.places):
         cell = state.cells[place]
         group = state.cells[cell.group]  # for a hex with no piece, the cell at `nowhere`, which has no liberty
         tactics = (
-            _OWNER_WORDS[observer, np.uint8(cell.owner)] & shown
-            | min(widen(group.liberties), MOST_LIBERTIES) << _LIBERTIES
-            | int((group.last_liberty != nowhere) & (cell.owner < VACANT)) << _ATARI
-            | int(cell.ataris[observer & 1] != 0) << _MY_LAST
-            | int(cell.ataris[~observer & 1] != 0) << _THEIR_LAST
+            _OWNER_WORDS[stage, me, np.uint8(cell.owner)]
+            | _CAPPED[np.uint16(group.liberties)] << _LIBERTIES
+            | one_if(group.last_liberty != nowhere) << _ATARI
+            | _LAST_WORDS[0, cell.ataris[me]]
+            | _LAST_WORDS[1, cell.ataris[them]]
         )
         store_word(planes, _DEPTH * place, _PIECE_WORDS[cell.paths])
         store_word(planes, _DEPTH * place + 8, tactics)
         store_word(planes, _DEPTH * place + 16, whole_game)
     if state.ko != nowhere:
         planes[_DEPTH * state.ko + _KO_PLANE] = 1
+
+
+@inline
+def _write_placements(rules: Record, state: Record, mask: Pointer) -> None:
+    """The actions that put a piece on a vacant hex. Going through bytes lets one store write many."""
+    places, pieces = rules.places, rules.orientations + 1
+    vacant, legal = scratch(np.uint16, MAX_CELLS), scratch(np.int64, MAX_CELLS)
+    count = list_places(rules, state, widen(VACANT), vacant)
+    for index in range(count):
+        place = widen(vacant[index])
+        legal[index] = placeable(rules, state, place, noted_at_stake(state.cells[place]))
+    eight_pieces = scratch(np.uint8, MAX_CELLS)
+    for place in range(places):
+        eight_pieces[place] = 0
+    for first in range(0, pieces, 8):
+        for index in range(count):
+            eight_pieces[vacant[index]] = legal[index] >> first
+        for piece in range(first, min(first + 8, pieces)):
+            _spread(mask, piece * places, eight_pieces, places, piece - first)
+
+
+@inline
+def _spread(mask: Pointer, offset: int, source: Pointer, length: int, bit: int) -> None:
+    if length < LANES:
+        for index in range(length):
+            mask[offset + index] = source[index] >> bit & 1
+        return
+    start = 0
+    while start < length - LANES:
+        spread_bit(mask, offset + start, source, start, bit)
+        start += LANES
+    spread_bit(mask, offset + length - LANES, source, length - LANES, bit)
 
 
 @inner
@@ -92,17 +128,11 @@ def write_mask(rules: Record, state: Record, mask: Pointer) -> None:
         for place in range(places):
             mask[pass_action + 2 + place] = may_lay(state, place)
         return
-    legal, eight_pieces = scratch(np.int64, MAX_CELLS), scratch(np.uint8, MAX_CELLS)
-    for place in range(places):
-        legal[place] = legal_pieces(rules, state, place)
-    for piece in range(rules.orientations + 1):
-        # Going through bytes lets the compiler write many places with one instruction.
-        if piece % 8 == 0:
-            for place in range(places):
-                eight_pieces[place] = legal[place] >> piece
-        bit = np.uint8(1 << piece % 8)
-        for place in range(places):
-            mask[piece * places + place] = np.uint8(eight_pieces[place] & bit) != 0
+    _write_placements(rules, state, mask)
+    if state.has_chaos[state.player]:
+        targets = scratch(np.uint16, MAX_CELLS)
+        for index in range(list_places(rules, state, 1 - state.player, targets)):
+            mask[pass_action - places + targets[index]] = may_cover(rules, state, widen(targets[index]))
     mask[pass_action], mask[pass_action + 1] = 1, rules.concede
     for action in range(pass_action + 2, rules.num_actions):
         mask[action] = 0

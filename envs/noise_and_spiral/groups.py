@@ -1,78 +1,109 @@
 """Putting pieces down and lifting them, while groups and their liberties stay current.
 
 No rule of play is here. A group keeps the count, sum and sum of squares of the places that its
-liberties point at. They all point at one hex exactly when count × squares = sum².
+liberties point at, packed in one word. They all point at one hex exactly when count × squares = sum².
+
+Loops visit all six sides and multiply by 0 or 1 where they can, since a branch on a random board
+costs more than the work that it skips.
 """
 
 import numpy as np
 
 from chaoszoo.envs.kernels.compiling import inline, inner
-from chaoszoo.envs.kernels.intrinsics import Record, lowest_bit, scratch, widen
-from chaoszoo.envs.noise_and_spiral.layout import CHAOS_FLAG, MAX_CELLS, SIDES, VACANT
+from chaoszoo.envs.kernels.intrinsics import EACH_BYTE, Pointer, Record, lowest_bit, one_if, scratch, widen
+from chaoszoo.envs.noise_and_spiral.layout import (
+    ALL_SIDES,
+    BESIDE,
+    BLANK_SIDES,
+    CHAOS_FLAG,
+    CHAOS_SIDES,
+    INCOMING,
+    MAX_CELLS,
+    SIDES,
+    VACANT,
+    VACANT_SIDES,
+)
+
+SUM_SHIFT, SQUARES_SHIFT = 16, 32  # a sum overflows into the squares only when it is of too many to matter
+_LIBERTY = np.array([1 | place << SUM_SHIFT | place**2 << SQUARES_SHIFT for place in range(MAX_CELLS)], np.int64)
 
 
-@inline
-def facing(side: int) -> int:
-    """The set of just the neighbour's side that meets this one."""
-    return 1 << (side + 3) % SIDES
+def _outlook(owner: int, paths: int) -> int:
+    """How a piece changes its neighbours' `surroundings`, all six in one word."""
+    met = sum((paths >> side & 1) << (side + 3) % SIDES for side in range(SIDES))
+    return int(
+        ALL_SIDES << VACANT_SIDES
+        | (ALL_SIDES & ~met) << BLANK_SIDES
+        | (ALL_SIDES if paths & CHAOS_FLAG else 0) << CHAOS_SIDES
+        | met << INCOMING + 8 * owner
+        | ALL_SIDES << BESIDE + 8 * owner
+    )
+
+
+_OUTLOOKS = np.array([[_outlook(owner, paths) for paths in range(2 * CHAOS_FLAG)] for owner in range(2)], np.int64)
 
 
 @inline
 def beyond(rules: Record, place: int, sides: int) -> int:
     """The place beyond the lowest of some sides."""
-    return int(rules.neighbours[place, lowest_bit(sides)])
+    return widen(rules.neighbours[place, lowest_bit(sides)])
 
 
 @inline
 def group_beyond(rules: Record, state: Record, place: int, sides: int) -> int:
-    return int(state.cells[beyond(rules, place, sides)].group)
+    return widen(state.cells[beyond(rules, place, sides)].group)
 
 
 @inline
-def _count_liberty(group: Record, place: int, change: int) -> None:
-    group.liberties += change
-    group.liberty_sum += change * place
-    group.liberty_squares += change * place * place
+def list_places(rules: Record, state: Record, owner: int, places: Pointer) -> int:
+    """Write the places that hold a player's pieces, or are `VACANT`, and count them."""
+    count = 0
+    for place in range(rules.places):
+        places[count] = place
+        count += state.cells[place].owner == owner
+    return count
 
 
 @inline
-def _set_last_liberty(state: Record, group: Record, place: int) -> None:
-    state.cells[group.last_liberty].ataris[group.owner] -= 1
-    state.cells[place].ataris[group.owner] += 1
-    group.last_liberty = place
+def breathes_only_at(group: Record, place: int) -> bool:
+    return bool(group.liberty_sums == (group.liberty_sums & 7) * _LIBERTY[place])  # a hex takes six at most
 
 
 @inline
-def _review(rules: Record, state: Record, group: Record) -> None:
-    count, total = widen(group.liberties), widen(group.liberty_sum)
-    if count > 0 and count * group.liberty_squares == total * total:
-        _set_last_liberty(state, group, total // count)
-    elif group.last_liberty != rules.nowhere:
-        _set_last_liberty(state, group, rules.nowhere)
+def sides_at_stake(rules: Record, state: Record, place: int) -> int:
+    """The pathways into a vacant hex whose groups have no liberty elsewhere."""
+    sides = 0
+    for side in range(SIDES):
+        sides |= one_if(breathes_only_at(state.cells[state.cells[rules.neighbours[place, side]].group], place)) << side
+    return widen(sides & (state.cells[place].incoming[0] | state.cells[place].incoming[1]))
 
 
 @inline
-def _recount_incoming(rules: Record, state: Record, place: int, change: int) -> None:
-    """The pathways that point at a hex become liberties, or stop being."""
-    cell = state.cells[place]
-    sides = widen(cell.incoming[0] | cell.incoming[1])
-    while sides:
-        group = state.cells[group_beyond(rules, state, place, sides)]
-        _count_liberty(group, place, change)
-        _review(rules, state, group)
-        sides &= sides - 1
+def _tell_neighbours(rules: Record, state: Record, place: int, outlook: int, liberty: int) -> int:
+    """Show or hide an outlook, and add `liberty` for each pathway to here. Gives the sides that ran out."""
+    incoming, breathless = widen(state.cells[place].incoming[0] | state.cells[place].incoming[1]), 0
+    for side in range(SIDES):
+        neighbour = state.cells[rules.neighbours[place, side]]
+        group = state.cells[neighbour.group]
+        neighbour.surroundings ^= outlook & EACH_BYTE << (side + 3) % SIDES
+        group.liberty_sums += liberty * one_if(incoming >> side & 1)
+        breathless |= one_if(group.liberty_sums == 0) << side
+    return breathless & incoming
 
 
 @inline
-def _join(rules: Record, state: Record, one: int, other: int) -> None:
+def add_hex(rules: Record, state: Record, place: int) -> None:
+    state.cells[place].owner = VACANT
+    _tell_neighbours(rules, state, place, ALL_SIDES << VACANT_SIDES, 0)
+
+
+@inline
+def _join(state: Record, one: int, other: int) -> None:
     if state.cells[one].pieces < state.cells[other].pieces:
         one, other = other, one
     kept, merged = state.cells[one], state.cells[other]
     kept.pieces += merged.pieces
-    kept.liberties += merged.liberties
-    kept.liberty_sum += merged.liberty_sum
-    kept.liberty_squares += merged.liberty_squares
-    _set_last_liberty(state, merged, rules.nowhere)
+    kept.liberty_sums += merged.liberty_sums
     member = other
     for _ in range(merged.pieces):
         state.cells[member].group = one
@@ -80,59 +111,42 @@ def _join(rules: Record, state: Record, one: int, other: int) -> None:
     kept.next, merged.next = merged.next, kept.next
 
 
-@inner
-def put(rules: Record, state: Record, place: int, owner: int, paths: int) -> None:
-    """Put a piece on a vacant hex. Groups that are left with no liberty stay on the board."""
-    _recount_incoming(rules, state, place, -1)
+@inline
+def put(rules: Record, state: Record, place: int, owner: int, paths: int) -> int:
+    """Put a piece on a vacant hex. Gives one side for each opposing group that it leaves with no liberty."""
     cell = state.cells[place]
-    cell.owner, cell.paths = owner, paths
-    cell.group = cell.next = place
-    cell.pieces = 1
-    cell.liberties = cell.liberty_sum = cell.liberty_squares = 0
-    cell.last_liberty = rules.nowhere
+    joins, outgoing, liberty_sums = paths & cell.incoming[owner], paths & cell.vacant_sides, 0
     for side in range(SIDES):
-        there = rules.neighbours[place, side]
-        neighbour, toward, has_path = state.cells[there], facing(side), paths >> side & 1
-        neighbour.vacant_sides &= ~toward
-        neighbour.incoming[owner] |= toward * has_path
-        neighbour.blank_sides |= toward * (1 - has_path)
-        neighbour.chaos_sides |= toward * (paths >= CHAOS_FLAG)
-        _count_liberty(cell, there, has_path & cell.vacant_sides >> side)
-    joins = paths & cell.incoming[owner]
+        liberty_sums += _LIBERTY[rules.neighbours[place, side]] * one_if(outgoing >> side & 1)
+    breathless = _tell_neighbours(rules, state, place, _OUTLOOKS[owner, paths], -_LIBERTY[place])
+
+    # The piece enters the first group that it joins, or else an empty one of its own.
+    first = place + one_if(joins != 0) * (group_beyond(rules, state, place, joins | 1 << SIDES - 1) - place)
+    cell.owner, cell.paths, cell.group, cell.next = owner, paths, first, place
+    cell.pieces = cell.liberty_sums = 0
+    group = state.cells[first]
+    group.pieces += 1
+    group.liberty_sums += liberty_sums
+    cell.next, group.next = group.next, place
+    joins &= joins - 1
     while joins:
         other = group_beyond(rules, state, place, joins)
         if other != cell.group:
-            _join(rules, state, int(cell.group), other)
+            _join(state, widen(cell.group), other)
         joins &= joins - 1
-    _review(rules, state, state.cells[cell.group])
-
-
-@inline
-def vacate(rules: Record, state: Record, place: int) -> None:
-    """Make a hex vacant, and tell its neighbours."""
-    cell = state.cells[place]
-    cell.owner, cell.paths, cell.group = VACANT, 0, rules.nowhere
-    for side in range(SIDES):
-        neighbour, toward = state.cells[rules.neighbours[place, side]], facing(side)
-        neighbour.vacant_sides |= toward
-        neighbour.blank_sides &= ~toward
-        neighbour.incoming[0] &= ~toward
-        neighbour.incoming[1] &= ~toward
-        neighbour.chaos_sides &= ~toward
+    return widen(breathless & cell.incoming[1 - owner])
 
 
 @inner
 def lift_group(rules: Record, state: Record, place: int) -> int:
     """Take the group of the piece at `place` off the board, and count it."""
-    group = state.cells[state.cells[place].group]
-    _set_last_liberty(state, group, rules.nowhere)
-    for _ in range(group.pieces):
-        vacate(rules, state, place)
-        place = state.cells[place].next
-    for _ in range(group.pieces):
-        _recount_incoming(rules, state, place, 1)
-        place = state.cells[place].next
-    return int(group.pieces)
+    pieces = widen(state.cells[state.cells[place].group].pieces)
+    for _ in range(pieces):
+        cell = state.cells[place]
+        _tell_neighbours(rules, state, place, _OUTLOOKS[cell.owner, cell.paths], _LIBERTY[place])
+        cell.owner, cell.paths, cell.group = VACANT, 0, rules.nowhere
+        place = widen(cell.next)
+    return pieces
 
 
 @inner

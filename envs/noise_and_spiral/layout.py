@@ -4,6 +4,8 @@ A set of sides is a bit mask. So is a set of pieces: bit k is orientation k, and
 orientation is the chaos piece.
 """
 
+from typing import Any
+
 import numpy as np
 
 from chaoszoo.envs.kernels.header import HEADER_FIELDS
@@ -50,26 +52,36 @@ RULES = np.dtype(
     align=True,
 )
 
-CELL = np.dtype(
+_CELL = np.dtype(
     [
-        ("owner", np.int8),
-        ("paths", np.uint8),
         # What lies beyond each side.
         ("vacant_sides", np.uint8),
         ("blank_sides", np.uint8),  # a piece with no pathway this way
-        ("incoming", np.uint8, (2,)),  # a pathway, by its owner
         ("chaos_sides", np.uint8),
-        ("ataris", np.uint8, (2,)),  # by owner: the groups whose liberties all point at this hex
+        ("incoming", np.uint8, (2,)),  # a pathway, by its owner
+        ("beside", np.uint8, (2,)),  # a piece, by its owner
+        # Only for the piece that stands for a group.
+        ("liberty_sums", np.int64),  # see `groups`
+        ("pieces", np.int16),
+        ("last_liberty", np.uint16),  # the one hex that its liberties all point at, or nowhere
+        # For any hex.
         ("group", np.uint16),  # the piece that stands for this one's group
         ("next", np.uint16),  # round the group, in a ring
-        # Only for the piece that stands for a group.
-        ("pieces", np.int16),
-        ("liberties", np.int16),
-        ("last_liberty", np.uint16),  # the one hex that they all point at, or nowhere
-        ("liberty_sum", np.int32),  # of the places that they point at
-        ("liberty_squares", np.int32),
+        ("owner", np.int8),
+        ("paths", np.uint8),
+        ("ataris", np.uint8, (2,)),  # by owner: the incoming pathways of groups whose last liberty is here
     ],
     align=True,
+)
+_FIELDS: Any = _CELL.fields
+_OVERLAYS: Any = {
+    "surroundings": (np.int64, 0),  # all that lies beyond the sides, as one word
+    "liberties": (np.int16, _FIELDS["liberty_sums"][1]),  # the first of the sums
+}
+CELL = np.dtype(_FIELDS | _OVERLAYS, align=True)
+# Shifts within `surroundings`.
+VACANT_SIDES, BLANK_SIDES, CHAOS_SIDES, INCOMING, BESIDE = (
+    8 * _FIELDS[name][1] for name in ("vacant_sides", "blank_sides", "chaos_sides", "incoming", "beside")
 )
 
 

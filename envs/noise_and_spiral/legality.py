@@ -7,8 +7,8 @@ pieces from a table look-up or two.
 import numpy as np
 
 from chaoszoo.envs.kernels.compiling import inline, inner
-from chaoszoo.envs.kernels.intrinsics import Record, scratch, widen
-from chaoszoo.envs.noise_and_spiral.groups import beyond, group_beyond
+from chaoszoo.envs.kernels.intrinsics import Record, one_if, scratch, widen
+from chaoszoo.envs.noise_and_spiral.groups import beyond, breathes_only_at, group_beyond
 from chaoszoo.envs.noise_and_spiral.layout import ALL_SIDES, CHAOS_FLAG, MAX_CELLS, SIDES, UNLAID, VACANT
 
 ANY_PIECE = -1
@@ -42,20 +42,10 @@ def meeting(rules: Record, cell: Record) -> int:
 
 
 @inline
-def is_captured(state: Record, victim: int, place: int) -> bool:
+def _is_captured(state: Record, victim: int, place: int) -> bool:
     """Whether the mover takes a piece at `victim` by playing at `place`."""
     cell = state.cells[victim]
-    return bool(cell.owner == 1 - state.player and state.cells[cell.group].last_liberty == place)
-
-
-@inline
-def captured_sides(rules: Record, state: Record, place: int) -> int:
-    """The sides of a vacant hex beyond which the mover would take a piece."""
-    sides = 0
-    if state.cells[place].ataris[1 - state.player]:
-        for side in range(SIDES):
-            sides |= is_captured(state, widen(rules.neighbours[place, side]), place) << side
-    return sides
+    return bool(cell.owner == 1 - state.player and breathes_only_at(state.cells[cell.group], place))
 
 
 @inner
@@ -65,63 +55,77 @@ def _is_freed(rules: Record, state: Record, group: int, place: int) -> bool:
     for _ in range(state.cells[group].pieces):
         for side in range(SIDES):
             there = widen(rules.neighbours[member, side])
-            if state.cells[member].paths >> side & 1 and is_captured(state, there, place):
+            if state.cells[member].paths >> side & 1 and _is_captured(state, there, place):
                 return True
         member = state.cells[member].next
     return False
 
 
-@inner
-def survival(rules: Record, state: Record, place: int) -> tuple[int, int]:
-    """The pieces that would have a liberty on a vacant hex, and those that smother no group of the mover."""
-    cell, mover = state.cells[place], state.player
-    captures = captured_sides(rules, state, place)
-    life, sparing = cell.vacant_sides | captures, ANY_PIECE
-    friends = widen(cell.incoming[mover])
-    while friends:
-        group = widen(group_beyond(rules, state, place, friends))
-        its_sides = 0
-        for side in range(SIDES):
-            its_sides |= (state.cells[rules.neighbours[place, side]].group == group) << side
-        its_sides &= friends
-        if state.cells[group].last_liberty != place or (captures and _is_freed(rules, state, group, place)):
-            life |= its_sides
-        else:
-            sparing &= rules.touching[its_sides]
-        friends &= ~its_sides
+@inline
+def survival(rules: Record, state: Record, place: int, at_stake: int) -> tuple[int, int]:
+    """The pieces that would have a liberty on a vacant hex, and those that smother no group of the mover.
+
+    `at_stake` is the hex's `sides_at_stake`.
+    """
+    cell = state.cells[place]
+    friends = widen(cell.incoming[state.player])
+    weak, captures = at_stake & friends, at_stake & ~friends
+    life, sparing = cell.vacant_sides | captures | friends & ~weak, rules.covering[weak]
+    if one_if(weak != 0) & one_if(at_stake & at_stake - 1 != 0):
+        freed, sparing = _weigh_weak_groups(rules, state, place, weak, captures)
+        life |= freed
     return rules.touching[life], sparing
 
 
+@inner
+def _weigh_weak_groups(rules: Record, state: Record, place: int, weak: int, captures: int) -> tuple[int, int]:
+    """The sides of the weak groups that the captures free, and the pieces that join all the others."""
+    freed, sparing = 0, ANY_PIECE
+    while weak:
+        group, its_sides = group_beyond(rules, state, place, weak), 0
+        for side in range(SIDES):
+            its_sides |= one_if(state.cells[rules.neighbours[place, side]].group == group) << side
+        its_sides &= weak
+        if captures and _is_freed(rules, state, group, place):
+            freed |= its_sides
+        else:
+            sparing &= rules.touching[its_sides]
+        weak &= ~its_sides
+    return freed, sparing
+
+
 @inline
-def placeable(rules: Record, state: Record, place: int) -> int:
-    """The pieces that may go on a hex: none unless it is vacant."""
+def noted_at_stake(cell: Record) -> int:
+    return widen(cell.ataris[0] | cell.ataris[1])
+
+
+@inline
+def placeable(rules: Record, state: Record, place: int, at_stake: int) -> int:
+    """The pieces that may go on a vacant hex."""
     cell = state.cells[place]
-    pieces = in_hand(rules, state) & fitting(rules, cell) & meeting(rules, cell) & -int(cell.owner == VACANT)
-    if cell.ataris[0] | cell.ataris[1]:
-        living, sparing = survival(rules, state, place)
-        return 0 if place == state.ko else pieces & living & sparing
-    # With no group at stake, this is all that `survival` comes to.
-    return int(pieces & rules.touching[cell.vacant_sides | cell.incoming[state.player]])
+    living, sparing = survival(rules, state, place, at_stake)
+    pieces = in_hand(rules, state) & fitting(rules, cell) & meeting(rules, cell) & living & sparing
+    return widen(pieces * one_if(place != state.ko))
 
 
 @inline
 def may_cover(rules: Record, state: Record, place: int) -> bool:
     """Whether the mover's chaos piece may go over a piece here."""
-    cell, mover = state.cells[place], state.player
-    target = (state.has_chaos[mover] != 0) & (cell.owner == 1 - mover) & (cell.paths < CHAOS_FLAG)
-    if target & ((cell.vacant_sides | cell.incoming[mover]) == 0):
-        return _cuts_off_a_part(rules, state, place)
-    return bool(target)
+    cell, mover = state.cells[place], state.player & 1
+    target = one_if((state.has_chaos[mover] != 0) & (cell.owner == 1 - mover) & (cell.paths < CHAOS_FLAG))
+    breathes, joins = one_if(cell.vacant_sides | cell.incoming[mover]), widen(cell.paths & cell.incoming[1 - mover])
+    if target & ~breathes & one_if(joins & joins - 1):  # it must capture, which takes a group that may split
+        return _cuts_off_a_part(rules, state, place, joins)
+    return bool(target & breathes)
 
 
 @inner
-def _cuts_off_a_part(rules: Record, state: Record, place: int) -> bool:
+def _cuts_off_a_part(rules: Record, state: Record, place: int, branches: int) -> bool:
     """Whether some part of a group has no liberty without the piece at `place`."""
     found_by, stack = scratch(np.int8, MAX_CELLS), scratch(np.int16, MAX_CELLS)
     for other in range(rules.places):
         found_by[other] = 0
     owner = state.cells[place].owner
-    branches = widen(state.cells[place].paths & state.cells[place].incoming[owner])
     while branches:
         # A search stops at a liberty, or on meeting an earlier search, which must have found one.
         stack[0] = beyond(rules, place, branches)
@@ -149,4 +153,7 @@ def _cuts_off_a_part(rules: Record, state: Record, place: int) -> bool:
 
 @inline
 def legal_pieces(rules: Record, state: Record, place: int) -> int:
-    return int(placeable(rules, state, place) | rules.chaos * may_cover(rules, state, place))
+    cell = state.cells[place]
+    if cell.owner == VACANT:
+        return placeable(rules, state, place, noted_at_stake(cell))
+    return widen(rules.chaos * may_cover(rules, state, place))

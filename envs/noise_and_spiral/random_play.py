@@ -5,10 +5,11 @@ import numpy as np
 from chaoszoo.envs.kernels.compiling import inline, inner
 from chaoszoo.envs.kernels.dice import any_bit, below
 from chaoszoo.envs.kernels.header import ONGOING
-from chaoszoo.envs.kernels.intrinsics import Pointer, Record, scratch, widen
-from chaoszoo.envs.noise_and_spiral.layout import BUILDING, MAX_CELLS, SIDES, VACANT
+from chaoszoo.envs.kernels.intrinsics import Pointer, Record, one_if, scratch, widen
+from chaoszoo.envs.noise_and_spiral.groups import list_places, sides_at_stake
+from chaoszoo.envs.noise_and_spiral.layout import BUILDING, MAX_CELLS, VACANT
 from chaoszoo.envs.noise_and_spiral.legality import may_cover, placeable
-from chaoszoo.envs.noise_and_spiral.rules import lay, play_pass, play_piece, random_site
+from chaoszoo.envs.noise_and_spiral.rules import lay, play_pass, play_unnoted, random_site
 
 _CHAOS_ODDS = 8  # a playout tries its chaos piece on one turn in this many
 
@@ -17,21 +18,8 @@ _CHAOS_ODDS = 8  # a playout tries its chaos piece on one turn in this many
 def is_eye(rules: Record, state: Record, place: int) -> bool:
     """Whether a vacant hex is a liberty of the mover's that no other colour touches and no group needs filled."""
     cell, mover = state.cells[place], state.player
-    if cell.vacant_sides | cell.incoming[1 - mover] | cell.ataris[mover] or not cell.incoming[mover]:
-        return False
-    rivals = 0
-    for side in range(SIDES):
-        rivals += state.cells[rules.neighbours[place, side]].owner == 1 - mover
-    return rivals == 0
-
-
-@inline
-def _list_vacant(rules: Record, state: Record, vacant: Pointer) -> int:
-    count = 0
-    for place in range(rules.places):
-        vacant[count] = place
-        count += state.cells[place].owner == VACANT
-    return count
+    flaws = cell.vacant_sides | cell.beside[1 - mover] | sides_at_stake(rules, state, place)
+    return bool(one_if(flaws == 0) & one_if(cell.incoming[mover] != 0))
 
 
 @inline
@@ -40,11 +28,11 @@ def _draw_placement(rules: Record, state: Record, dice: Pointer, vacant: Pointer
     for untried in range(count, 0, -1):
         index = below(dice, untried)
         place = widen(vacant[index])
+        pieces = placeable(rules, state, place, sides_at_stake(rules, state, place)) & rules.ordinary
+        pieces *= one_if(not is_eye(rules, state, place))
         vacant[index], vacant[untried - 1] = vacant[untried - 1], place
-        if not is_eye(rules, state, place):
-            pieces = placeable(rules, state, place) & rules.ordinary
-            if pieces:
-                return any_bit(dice, pieces), untried - 1
+        if pieces:
+            return any_bit(dice, pieces), untried - 1
     return -1, -1
 
 
@@ -52,18 +40,20 @@ def _draw_placement(rules: Record, state: Record, dice: Pointer, vacant: Pointer
 def opening_move(rules: Record, state: Record, dice: Pointer) -> int:
     if state.stage == BUILDING:
         return int(rules.pass_action + 2 + random_site(rules, state, dice))
-    vacant = scratch(np.int16, MAX_CELLS)
-    piece, index = _draw_placement(rules, state, dice, vacant, _list_vacant(rules, state, vacant))
+    vacant = scratch(np.uint16, MAX_CELLS)
+    piece, index = _draw_placement(rules, state, dice, vacant, list_places(rules, state, widen(VACANT), vacant))
     return int(rules.pass_action if piece < 0 else piece * rules.places + vacant[index])
 
 
 @inner
-def playout(rules: Record, state: Record, dice: Pointer) -> None:
+def playout(rules: Record, state: Record, callers_dice: Pointer) -> None:
     """Each player keeps their own eyes, and passes only with nothing else to do."""
+    dice = scratch(np.uint64, 1)  # a copy that can stay in a register
+    dice[0] = callers_dice[0]
     while state.stage == BUILDING and state.reason == ONGOING:
         lay(rules, state, random_site(rules, state, dice))
-    vacant = scratch(np.int16, MAX_CELLS)
-    count = _list_vacant(rules, state, vacant)
+    vacant = scratch(np.uint16, MAX_CELLS)
+    count = list_places(rules, state, widen(VACANT), vacant)
     while state.reason == ONGOING:
         piece, place, captured = -1, 0, state.captured[0] + state.captured[1]
         if state.has_chaos[state.player] and below(dice, _CHAOS_ODDS) == 0:
@@ -77,6 +67,7 @@ def playout(rules: Record, state: Record, dice: Pointer) -> None:
                 continue
             count -= 1
             place, vacant[index] = widen(vacant[index]), vacant[count]
-        play_piece(rules, state, piece, place)
+        play_unnoted(rules, state, piece, place)
         if state.captured[0] + state.captured[1] != captured:
-            count = _list_vacant(rules, state, vacant)
+            count = list_places(rules, state, widen(VACANT), vacant)
+    callers_dice[0] = dice[0]

@@ -88,5 +88,5 @@ def _placing_refusal(rules: Record, state: Record, place: int, piece: int) -> in
         return MISFIT
     if not legality.meeting(rules, cell) & piece:
         return UNMET_PATHWAY
-    living, sparing = legality.survival(rules, state, place)
+    living, sparing = legality.survival(rules, state, place, legality.noted_at_stake(cell))
     return SUICIDE if not living & piece else SMOTHERS if not sparing & piece else KO

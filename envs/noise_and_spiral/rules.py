@@ -3,10 +3,19 @@
 from chaoszoo.envs.kernels.compiling import inline, inner
 from chaoszoo.envs.kernels.dice import below
 from chaoszoo.envs.kernels.header import FIRST_REASON, ONGOING, begin, finish, leader
-from chaoszoo.envs.kernels.intrinsics import Pointer, Record, widen
-from chaoszoo.envs.noise_and_spiral.groups import beyond, lift_group, lift_piece, put, vacate
+from chaoszoo.envs.kernels.intrinsics import Pointer, Record, count_bits, widen
+from chaoszoo.envs.noise_and_spiral.ataris import note_all_ataris, note_ataris_around
+from chaoszoo.envs.noise_and_spiral.groups import (
+    add_hex,
+    beyond,
+    breathes_only_at,
+    lift_group,
+    lift_piece,
+    put,
+    sides_at_stake,
+)
 from chaoszoo.envs.noise_and_spiral.layout import BUILDING, OUTSIDE, PLAYING, UNLAID, VACANT
-from chaoszoo.envs.noise_and_spiral.legality import captured_sides, may_lay
+from chaoszoo.envs.noise_and_spiral.legality import may_lay
 from chaoszoo.envs.noise_and_spiral.scoring import tally
 
 PASSES, MOVE_LIMIT, CONCEDE = range(FIRST_REASON, FIRST_REASON + 3)
@@ -22,9 +31,8 @@ def start(rules: Record, state: Record) -> None:
     for place in range(rules.places + 1):
         cell = state.cells[place]
         cell.owner = UNLAID if rules.in_area[place] else OUTSIDE
-        cell.paths = cell.vacant_sides = cell.blank_sides = cell.chaos_sides = 0
-        cell.incoming[0] = cell.incoming[1] = cell.ataris[0] = cell.ataris[1] = 0
-        cell.group = rules.nowhere
+        cell.paths = cell.surroundings = cell.liberty_sums = cell.ataris[0] = cell.ataris[1] = 0
+        cell.group = cell.last_liberty = rules.nowhere
     if rules.chance_builds:
         while state.stage == BUILDING:
             lay(rules, state, random_site(rules, state, state.dice))
@@ -36,7 +44,7 @@ def start(rules: Record, state: Record) -> None:
 
 @inline
 def lay(rules: Record, state: Record, place: int) -> None:
-    vacate(rules, state, place)
+    add_hex(rules, state, place)
     state.ply += 1
     if state.ply == rules.hexes:
         state.stage, state.ply, state.player = PLAYING, 0, 1
@@ -73,30 +81,42 @@ def play_pass(rules: Record, state: Record) -> None:
 
 @inner
 def play_piece(rules: Record, state: Record, piece: int, place: int) -> None:
-    mover, cell = widen(state.player), state.cells[place]
-    covers = cell.owner != VACANT
+    if play_unnoted(rules, state, piece, place):
+        note_all_ataris(rules, state)
+    else:
+        note_ataris_around(rules, state, place)
+
+
+@inline
+def play_unnoted(rules: Record, state: Record, piece: int, place: int) -> bool:
+    """Play a piece, and leave the notes of `ataris` behind. Gives whether any piece left the board."""
+    mover, covers = widen(state.player), state.cells[place].owner != VACANT
     if covers:
         lift_piece(rules, state, place)
     if piece == rules.orientations:
         state.has_chaos[mover] = False
-    doomed = captured_sides(rules, state, place)
-    put(rules, state, place, mover, widen(rules.paths[piece]))
+    doomed = put(rules, state, place, mover, widen(rules.paths[piece]))
+    state.ko, state.passed = rules.nowhere, False
+    if doomed:
+        _capture(rules, state, place, doomed, rules.ko and not covers)
+    _end_turn(rules, state, piece * rules.places + place, ONGOING)
+    return bool(covers | (doomed != 0))
 
-    captured = victim = 0
+
+@inner
+def _capture(rules: Record, state: Record, place: int, doomed: int, may_be_ko: bool) -> None:
+    victim, captured = beyond(rules, place, doomed), 0
     while doomed:
-        there = widen(beyond(rules, place, doomed))
-        if state.cells[there].owner != VACANT:  # one group can lie beyond several sides
-            victim = there
-            captured += lift_group(rules, state, victim)
+        captured += lift_group(rules, state, beyond(rules, place, doomed))
         doomed &= doomed - 1
-    state.captured[mover] += captured
+    state.captured[state.player] += captured
 
     # Every hex gets its old owner back only if one piece took one, and would be taken alone in turn.
-    group = state.cells[cell.group]
-    one_for_one = captured == 1 and not covers and group.pieces == 1 and group.last_liberty == victim
-    is_ko = rules.ko and one_for_one and state.cells[victim].ataris[mover] == 1
-    state.ko, state.passed = victim if is_ko else rules.nowhere, False
-    _end_turn(rules, state, piece * rules.places + place, ONGOING)
+    group = state.cells[state.cells[place].group]
+    one_for_one = may_be_ko & (captured == 1) & (group.pieces == 1) & breathes_only_at(group, victim)
+    mine = state.cells[victim].incoming[state.player]
+    if one_for_one and count_bits(sides_at_stake(rules, state, victim) & mine) == 1:
+        state.ko = victim
 
 
 @inline
