@@ -1,0 +1,135 @@
+"""Train TorchRL's PPO by self-play on the AEC environment, and evaluate it.
+
+python torchrl_ppo.py order_and_chaos --seconds 60
+"""
+
+import argparse
+import time
+
+import torch
+from torch import nn
+
+from chaoszoo.envs import noise_and_spiral_v0, order_and_chaos_v0
+from chaoszoo.evaluate import evaluate
+
+try:
+    from tensordict.nn import TensorDictModule
+    from torchrl.collectors import Collector
+    from torchrl.envs import ExplorationType, MarlGroupMapType, PettingZooWrapper, SerialEnv
+    from torchrl.modules import MaskedCategorical, ProbabilisticActor
+    from torchrl.objectives import ClipPPOLoss
+    from torchrl.objectives.value.functional import generalized_advantage_estimate
+except ModuleNotFoundError as error:
+    raise SystemExit(f"{error}. In chaoszoo's folder, run: pip install '.[torchrl]'") from None
+
+GAMES = {"order_and_chaos": order_and_chaos_v0, "noise_and_spiral": noise_and_spiral_v0}
+ENVS, BATCH = 16, 512
+PLANES = ("observation", "observation")
+
+
+class Network(nn.Module):
+    """Convolutions with their logits laid out place by place, as the actions are. Pooling gives the rest."""
+
+    def __init__(self, box, actions, width=32):
+        super().__init__()
+        rows, columns, planes = box.shape
+        per_place, placeless = divmod(int(actions), rows * columns)
+        self.register_buffer("high", torch.tensor(box.high, dtype=torch.float32))
+        self.stem = nn.Conv2d(planes, width, 3, padding=1)
+        self.layers = nn.ModuleList(nn.Conv2d(width, width, 3, padding=1) for _ in range(2))
+        self.places = nn.Conv2d(width + planes, per_place, 1)
+        self.pooled = nn.Sequential(nn.Linear(width, 64), nn.ReLU(), nn.Linear(64, placeless + 1))
+
+    def forward(self, observations):
+        planes = (observations.reshape(-1, *self.high.shape) / self.high).permute(0, 3, 1, 2)
+        hidden = self.stem(planes).relu()
+        for layer in self.layers:
+            hidden = hidden + layer(hidden).relu()
+        placed, pooled = self.places(torch.cat([hidden, planes], 1)), self.pooled(hidden.mean((2, 3)))
+        return torch.cat([placed.flatten(1), pooled[:, 1:]], 1), pooled[:, :1]  # logits, value
+
+    @torch.no_grad()
+    def play(self, observations, masks):
+        """A policy as chaoszoo takes one: the likeliest legal action in each position."""
+        return self(torch.as_tensor(observations))[0].masked_fill(~torch.as_tensor(masks), -torch.inf).argmax(1)
+
+
+def make_env(game):
+    """Both players form the group "agents", with a row each. Its "mask" is true in the row of the one to move."""
+    env, group = GAMES[game].env(reward="score"), MarlGroupMapType.ALL_IN_ONE_GROUP
+    return PettingZooWrapper(env, use_mask=True, categorical_actions=True, group_map=group)
+
+
+def make_actor(network, group=()):
+    def logits(planes):
+        return network(planes)[0].unflatten(0, planes.shape[:-3])
+
+    return ProbabilisticActor(
+        TensorDictModule(logits, in_keys=[(*group, *PLANES)], out_keys=[(*group, "logits")]),
+        in_keys={"logits": (*group, "logits"), "mask": (*group, "action_mask")},
+        out_keys=[(*group, "action")],
+        log_prob_key=(*group, "action_log_prob"),
+        distribution_class=MaskedCategorical,
+        default_interaction_type=ExplorationType.RANDOM,
+        return_log_prob=True,
+    )
+
+
+@torch.no_grad()
+def moves_made(network, batch):
+    """The movers' rows. Advantages come first, since a loss can land on the row of the player who is waiting."""
+
+    def values(rows):  # the waiting player's is the mover's, negated
+        movers = network(rows[PLANES][rows["mask"]])[1].reshape(*batch.shape, 1, 1)
+        return torch.where(rows["mask"][..., None], movers, -movers)
+
+    rows, after = batch["agents"].clone(False), batch["next", "agents"]
+    rows["reward"] = after["reward"]
+    rows["advantage"], rows["value_target"] = generalized_advantage_estimate(
+        1.0, 0.8, values(rows), values(after), after["reward"], after["done"], time_dim=1
+    )
+    return rows[rows["mask"]]
+
+
+def train(game, seconds):
+    plain = GAMES[game].env()
+    network = Network(plain.observation_space("player_0")["observation"], plain.action_space("player_0").n)
+    critic = TensorDictModule(lambda planes: network(planes)[1], in_keys=[PLANES], out_keys=["state_value"])
+    ppo = ClipPPOLoss(
+        make_actor(network), critic, entropy_coeff=0.01, critic_coeff=4.0, normalize_advantage=True, functional=False
+    )
+    optimizer = torch.optim.Adam(network.parameters(), 3e-3)
+    envs = SerialEnv(ENVS, lambda: make_env(game))
+    collector = Collector(
+        envs, make_actor(network, ["agents"]), frames_per_batch=BATCH, auto_register_policy_transforms=False
+    )
+    deadline, moves, gains, losses = time.monotonic() + seconds, 0, 0, 0
+    for batch in collector:
+        rows = moves_made(network, batch)
+        for _ in range(2):  # TorchRL's wrapper makes each move dear, so learn from it twice
+            for some in torch.randperm(len(rows)).split(128):
+                terms = ppo(rows[some])
+                optimizer.zero_grad()
+                (terms["loss_objective"] + terms["loss_critic"] + terms["loss_entropy"]).backward()
+                nn.utils.clip_grad_norm_(network.parameters(), 0.5)
+                optimizer.step()
+        moves, gains, losses = (
+            moves + len(rows),
+            gains + (rows["reward"] > 0).sum(),
+            losses + (rows["reward"] < 0).sum(),
+        )
+        if time.monotonic() > deadline:
+            break
+    collector.shutdown()
+    print(f"Learned from {moves} moves, with {gains} gains and {losses} losses.")
+    return network
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("game", choices=GAMES)
+    parser.add_argument("--seconds", type=float, default=60, help="how long to train")
+    parser.add_argument("--seed", type=int, default=0)
+    args = parser.parse_args()
+    torch.manual_seed(args.seed)
+    print(evaluate(train(args.game, args.seconds).play, game=args.game))
