@@ -1,5 +1,6 @@
 """Checks of user-given values, with messages that say how to mend them."""
 
+import contextlib
 import difflib
 import math
 import reprlib
@@ -16,13 +17,17 @@ _brief.maxstring = _brief.maxother = 80
 
 def quoted(value: object) -> str:
     """A value as a message can show it, however long it is."""
-    return _brief.repr(value)
+    try:
+        return _brief.repr(value)
+    except ValueError:  # Python won't write an integer of thousands of digits
+        return "a value too long to show"
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that isn't among `known`, suggesting the nearest."""
     names = list(known)
-    near = difflib.get_close_matches(str(name)[:80].lower(), names, n=1)
+    typed = name[:80].strip().lower() if isinstance(name, str) else ""
+    near = difflib.get_close_matches(typed, names, n=1) or [full for full in names if typed and full.startswith(typed)]
     hint = f"Did you mean {near[0]!r}? " if near else ""
     return InputError(f"unknown {kind} {quoted(name)}. {hint}Choose from: {', '.join(names)}.")
 
@@ -54,8 +59,10 @@ def integer(name: str, value: object, low: int, high: int) -> int:
 
 
 def number(name: str, value: object, low: float, high: float = math.inf) -> float:
-    if isinstance(value, Real) and not isinstance(value, bool) and abs(value) < 1e300 and low <= float(value) <= high:
-        return float(value)
+    if isinstance(value, Real) and not isinstance(value, bool):
+        with contextlib.suppress(OverflowError):  # an integer too large for a float
+            if math.isfinite(value) and low <= float(value) <= high:
+                return float(value)
     span = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
     raise InputError(f"{name} must be a number {span}, not {quoted(value)}.")
 

@@ -1,7 +1,10 @@
 """Reading text as people save it, and writing files whole or not at all."""
 
 import codecs
+import contextlib
 import os
+import shutil
+import uuid
 from pathlib import Path
 
 from chaoszoo.envs.errors import InputError
@@ -29,14 +32,25 @@ def read_text(path: StrPath, what: str, max_bytes: int) -> str:
 def write_atomically(path: StrPath, data: bytes) -> None:
     """After a crash or a full disk, `path` holds either what it held before or all of `data`."""
     target = Path(path)
-    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
-        with partial.open("wb") as file:
+        if target.exists() and not target.is_file():
+            target.write_bytes(data)  # a pipe or a device must not be replaced
+        else:
+            _replace(Path(os.path.realpath(target)), data)  # nor must a link
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(target)) from None
+
+
+def _replace(target: Path, data: bytes) -> None:
+    partial = target.with_name(f".{target.name[:40]}.{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("xb") as file:
+            with contextlib.suppress(OSError):  # there may be no old file, or no permissions on this disk
+                shutil.copymode(target, partial)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(target)) from None
     finally:
-        partial.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            partial.unlink()

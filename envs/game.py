@@ -61,7 +61,7 @@ class Game(ABC):
     state_size: int
     tables: NDArray[np.uint8]  # one row: the kernels' `rules` record
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, /, **options: Any) -> None:
         names = [field.name for field in dataclasses.fields(self.options_type)]
         checks.known_keys(f"{self.name} option", options, names)
         self.settings = self.options_type(**options)
@@ -95,7 +95,10 @@ class Game(ABC):
             number = -1
         if 0 <= number < self.num_actions:
             return number
-        raise InputError(f"an action must be an integer from 0 to {self.num_actions - 1}, not {checks.quoted(action)}.")
+        hint = " text_to_action turns notation into one." if isinstance(action, str) else ""
+        raise InputError(
+            f"an action must be an integer from 0 to {self.num_actions - 1}, not {checks.quoted(action)}.{hint}"
+        )
 
     def explain(self, action: int, refusal: int) -> str:
         """A sentence that names a refused action and the rule that it breaks."""

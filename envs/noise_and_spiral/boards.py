@@ -19,10 +19,19 @@ def read_board(board: object) -> NDArray[np.bool_]:
     if not isinstance(board, str):
         raise InputError(f"board must be a name such as 'hex37', or a drawing, not {checks.quoted(board)}.")
     if len(board) > MAX_DRAWING:
-        raise InputError(f"the drawing is too large: a board must fit a canvas of {MAX_SIDE}×{MAX_SIDE}.")
-    text = board.removeprefix("\ufeff").lower()
-    if re.fullmatch(r"\s*\S*[^o.\s]\S*\s*", text):  # one word that is no drawing
-        return _hexagon(NAMED[checks.choice("board", text, NAMED)])
+        raise InputError(
+            f"the drawing is too large: the limits are {MAX_DRAWING:,} characters "
+            f"and a canvas of {MAX_SIDE}×{MAX_SIDE}."
+        )
+    text = board.removeprefix("\ufeff")
+    name, words = text.strip().lower(), text.lower().split()
+    if name in NAMED:
+        return _hexagon(NAMED[name])
+    if len(name.splitlines()) == 1 and any(len(word) > 1 and word.strip("o.") for word in words):
+        raise InputError(
+            f"{checks.unknown('board', text.strip(), NAMED)} "
+            "Or give a drawing's text; at the command line, board=@FILE reads it from a file."
+        )
     return _read_drawing(text)
 
 
@@ -58,15 +67,18 @@ def _read_drawing(text: str) -> NDArray[np.bool_]:
     lines = [line.rstrip() for line in text.replace("\xa0", " ").splitlines()]
     indents = [line[: len(line) - len(line.lstrip())] for line in lines if line]
     shared = len(os.path.commonprefix(indents))  # noqa: RUF071
-    marks = []
+    last_row = max((row for row, line in enumerate(lines) if "o" in line.lower()), default=0)
+    marks: list[tuple[int, int]] = []
     for row, line in enumerate(lines):
+        if marks and not line and row < last_row:
+            raise InputError(f"line {row + 1} of the drawing is blank, so the board is not connected. Remove it.")
         for x, character in enumerate(line[shared:]):
             where = f"line {row + 1}, character {shared + x + 1} of the drawing"
             if character == "\t":
                 raise InputError(f"{where} is a tab, whose width is ambiguous. Use spaces.")
-            if character not in "o. ":
+            if character not in "oO. ":
                 raise InputError(f"{where} is {character!r}. Use 'o' for a hex, and '.' or a space for none.")
-            if character == "o":
+            if character in "oO":
                 marks.append((row, x - row))
                 if (marks[-1][1] - marks[0][1]) % 2:
                     raise InputError(

@@ -1,6 +1,7 @@
 """Noise and Spiral as a `Game`."""
 
-from typing import TYPE_CHECKING, Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -31,11 +32,11 @@ class NoiseAndSpiral(Game):
     stages_are_rounds = False
     default_opening = 2
     options_type = Options
-    kernels = kernels
+    kernels: ClassVar[ModuleType] = kernels
     reasons = rules.REASONS
     refusals = refusals.REFUSALS
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, /, **options: Any) -> None:
         super().__init__(**options)
         self.area = read_board(self.settings.board)  # [H, W]: the board, or where it may be built
         self.orientations = pieces.orientations(self.settings.pieces)  # as bit masks

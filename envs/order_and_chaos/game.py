@@ -1,6 +1,7 @@
 """Order and Chaos as a `Game`."""
 
-from typing import TYPE_CHECKING, Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class OrderAndChaos(Game):
     stages_are_rounds = True
     default_opening = 4
     options_type = Options
-    kernels = kernels
+    kernels: ClassVar[ModuleType] = kernels
     reasons = rules.REASONS
     refusals = rules.REFUSALS
 
@@ -34,7 +35,7 @@ class OrderAndChaos(Game):
     num_actions = 2 * SQUARES
     state_size = STATE.itemsize
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, /, **options: Any) -> None:
         super().__init__(**options)
         self.score_scale = SQUARES * self.settings.rounds
         self.tables = make_tables(self.settings)
