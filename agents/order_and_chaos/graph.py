@@ -1,0 +1,109 @@
+"""Observations as graphs. A cell is a move, and its neighbour is the other symbol on its square.
+
+A cluster is a line that is open to one symbol, with the moves that extend it and those that close it. All the
+moves on squares that no longer matter share one cell.
+"""
+
+import numpy as np
+
+from chaoszoo.agents.graph import CELLS, CLUSTERS, Graph, add_cell, add_cluster, add_member, add_neighbour, clear, empty_graph
+from chaoszoo.envs.kernels.compiling import inner, kernel
+from chaoszoo.envs.kernels.intrinsics import Array, count_bits, lowest_bit
+from chaoszoo.envs.order_and_chaos.encoding import PLANES
+from chaoszoo.envs.order_and_chaos.layout import ALL_SQUARES, LINE_SQUARES, LINES, SIXTHS, SQUARES
+
+ORDER_PLANE = [plane.name for plane in PLANES].index("i_am_order")
+_SIXTH_SQUARES = np.array([sum(1 << square for square in sixths) for sixths in SIXTHS], np.int64)
+_LINE_COUNT = len(LINES)
+
+_EXTENDS, _CLOSES = range(2)  # roles
+# Features of both cells and clusters, then of cells, then of clusters. `_MARKS` begins one for each count of marks.
+_ORDER, _CHAOS, _BLANKS, _LATENESS, _OWN = range(5)
+_IDLE, _EXTENDED, _CLOSED, _CELL_FEATURES = _OWN, _OWN + 1, _OWN + 6, _OWN + 11
+_MARKS, _BOARD, _OPEN, _IDLERS, _ODD_IDLERS, _NO_IDLERS, _ONE_IDLER, _CLUSTER_FEATURES = _OWN, *range(_OWN + 5, _OWN + 12)
+FEATURE_COUNTS = (_CELL_FEATURES, _CLUSTER_FEATURES)
+
+
+def make_graph(observations: Array, six_wins: bool) -> Graph:
+    lines = 2 * _LINE_COUNT
+    graph = empty_graph(len(observations), 2 * SQUARES, FEATURE_COUNTS, sides=1, clusters=lines, links=11 * lines)
+    _fill(graph, np.ascontiguousarray(observations).reshape(len(observations), SQUARES, -1), six_wins)
+    return graph
+
+
+@kernel
+def _fill(graph: Graph, planes: Array, six_wins: bool) -> None:
+    for board in range(len(planes)):
+        xs = os = 0
+        for square in range(SQUARES):
+            xs |= (planes[board, square, 0] != 0) << square
+            os |= (planes[board, square, 1] != 0) << square
+        first_cell, first_line = graph.counts[CELLS], graph.counts[CLUSTERS]
+        clear(graph.clusters, board)
+        _add_lines(graph, board, 0, xs, os, six_wins)
+        _add_lines(graph, board, 1, os, xs, six_wins)
+        blanks, order = ALL_SQUARES & ~(xs | os), planes[board, 0, ORDER_PLANE]
+        _add_idle_moves(graph, board, blanks)
+        graph.clusters[board, _BOARD] = 1.0
+        graph.clusters[board, _OPEN] = np.log(1 + graph.counts[CLUSTERS] - first_line) / 2
+        _describe_turn(graph.clusters, board, board + 1, order, blanks)
+        _describe_turn(graph.clusters, first_line, graph.counts[CLUSTERS], order, blanks)
+        _describe_turn(graph.cells, first_cell, graph.counts[CELLS], order, blanks)
+
+
+@inner
+def _add_lines(graph: Graph, board: int, symbol: int, own: int, other: int, six_wins: bool) -> None:
+    for line in range(_LINE_COUNT):
+        squares, sixth = LINE_SQUARES[line], 0 if six_wins else _SIXTH_SQUARES[line]
+        if squares & other or sixth & own:
+            continue
+        cluster, marks = add_cluster(graph), count_bits(squares & own)
+        graph.clusters[cluster, _MARKS + marks] = 1.0
+        rest = (squares | sixth) & ~(own | other)
+        while rest:
+            square = lowest_bit(rest)
+            rest &= rest - 1
+            if graph.cell_of[board, square] < 0:
+                _add_square(graph, board, square)
+            same = graph.cell_of[board, SQUARES * symbol + square]
+            closing = same
+            if squares >> square & 1:
+                add_member(graph, cluster, _EXTENDS, same)
+                graph.cells[same, _EXTENDED + marks] += 1.0
+                closing = graph.cell_of[board, SQUARES * (1 - symbol) + square]
+            add_member(graph, cluster, _CLOSES, closing)
+            graph.cells[closing, _CLOSED + marks] += 1.0
+
+
+@inner
+def _add_square(graph: Graph, board: int, square: int) -> None:
+    x, o = add_cell(graph), add_cell(graph)
+    graph.cell_of[board, square], graph.cell_of[board, SQUARES + square] = x, o
+    for cell, twin in ((x, o), (o, x)):
+        add_neighbour(graph, cell, twin)
+        add_member(graph, board, 0, cell)
+
+
+@inner
+def _add_idle_moves(graph: Graph, board: int, blanks: int) -> None:
+    cell, idlers = -1, 0
+    for square in range(SQUARES):
+        if blanks >> square & 1 and graph.cell_of[board, square] < 0:
+            if not idlers:
+                cell = add_cell(graph)
+                graph.cells[cell, _IDLE] = 1.0
+                add_member(graph, board, 1, cell)
+            idlers += 1
+            graph.cell_of[board, square] = graph.cell_of[board, SQUARES + square] = cell
+    graph.clusters[board, _IDLERS] = idlers / 6
+    graph.clusters[board, _ODD_IDLERS] = idlers % 2
+    graph.clusters[board, _NO_IDLERS] = idlers == 0
+    graph.clusters[board, _ONE_IDLER] = idlers == 1
+
+
+@inner
+def _describe_turn(rows: Array, first: int, end: int, order: int, blanks: int) -> None:
+    for row in range(first, end):
+        rows[row, _ORDER], rows[row, _CHAOS] = order, 1 - order
+        rows[row, _BLANKS] = count_bits(blanks) / 12 - 1.5
+        rows[row, _LATENESS] = 4 / (3 + count_bits(blanks))
