@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
@@ -165,12 +165,18 @@ def load_config(recipe: StrPath, /, **overrides: Any) -> Config:
     settings = _read_recipe(recipe)
     if "game" not in settings:
         raise InputError(f'the recipe {recipe} names no game. Add a line such as game = "{next(iter(GAMES))}".')
+    if "game" in overrides:
+        raise InputError("a recipe's game can't be overridden. Name the other game's recipe.")
     defaults = _read_recipe(checks.choice("game", settings["game"], GAMES))
     return Config(**_overridden(_overridden(defaults, settings), overrides))
 
 
+def check_setting_names(names: Iterable[str]) -> None:
+    checks.known_keys("setting", names, [setting.name for setting in dataclasses.fields(Config)])
+
+
 def _overridden(settings: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    checks.known_keys("setting", overrides, [setting.name for setting in dataclasses.fields(Config)])
+    check_setting_names(overrides)
     merged = {**settings, **overrides}
     merged["rules"] = {**settings.get("rules", {}), **_table("rules", overrides.get("rules", {}))}
     if any(budget in overrides for budget in BUDGETS):

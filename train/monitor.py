@@ -1,6 +1,7 @@
 """What a run shows of itself: a progress bar, scores against the baselines, and TensorBoard logs."""
 
 import collections
+import os
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -40,12 +41,14 @@ class Meter:
 
 
 class Monitor(ExitStack):
-    def __init__(self, folder: Path, steps: int, progress: float, show: bool) -> None:
+    """With no folder, as on all ranks but the first, it shows and writes nothing."""
+
+    def __init__(self, folder: Path | None, steps: int, progress: float, show: bool) -> None:
         super().__init__()
-        self._show = show
+        self._show = show = show and folder is not None
+        log = folder / f"events.out.tfevents.{time.time_ns()}" if folder else Path(os.devnull)
         # TensorBoard's own writer has a thread, which would hide a full disk from the run.
-        file = self.enter_context((folder / f"events.out.tfevents.{time.time_ns()}").open("wb", buffering=0))
-        self._writer = RecordWriter(file)
+        self._writer = RecordWriter(self.enter_context(log.open("wb", buffering=0)))
         self._write(file_version="brain.Event:2")
         self._write(step=steps + 1, session_log=SessionLog(status=SessionLog.START))  # hides what a crash lost
         self._bar = self.enter_context(

@@ -12,6 +12,7 @@ from chaoszoo.envs.registry import register_ids
 
 if TYPE_CHECKING:
     from chaoszoo.agents import Agent, make_agent
+    from chaoszoo.agents.order_and_chaos.solver import Solution, solve
     from chaoszoo.envs import Position, make_batch
 else:
     __getattr__ = lazy_names(
@@ -19,8 +20,10 @@ else:
         {
             "Agent": "chaoszoo.agents",
             "Position": "chaoszoo.envs",
+            "Solution": "chaoszoo.agents.order_and_chaos.solver",
             "make_agent": "chaoszoo.agents",
             "make_batch": "chaoszoo.envs",
+            "solve": "chaoszoo.agents.order_and_chaos.solver",
         },
     )
 
@@ -30,9 +33,11 @@ __all__ = [
     "IllegalMoveWarning",
     "InputError",
     "Position",
+    "Solution",
     "make_agent",
     "make_batch",
     "make_game",
+    "solve",
 ]
 __version__ = "0.1.0"
 
