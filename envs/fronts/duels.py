@@ -113,5 +113,6 @@ class Duels:
             self.games[slots] = games
         if broken:
             rule = broken[0].partition(": ")[2]  # without its number among those taken
-            warnings.warn(f"{mover} forfeits {len(broken)} games. In one, {rule}", IllegalMoveWarning, stacklevel=4)
+            message = f"{mover} forfeits {len(broken)} of {len(self.seats)} games. In one, {rule}"
+            warnings.warn(message, IllegalMoveWarning, stacklevel=4)
         return games.rewards[:, 0]
