@@ -25,7 +25,7 @@ except ModuleNotFoundError as error:
     raise SystemExit(f"{error}. In chaoszoo's folder, run: pip install '.[tianshou]'") from None
 
 GAMES = {"order_and_chaos": order_and_chaos_v0, "noise_and_spiral": noise_and_spiral_v0}
-ENVS, BATCH = 32, 1024
+ENVS, BATCH = 32, 512
 
 
 class Network(nn.Module):
@@ -115,7 +115,7 @@ def train(game, seconds):
     with policy_within_training_step(ppo.policy):
         while time.monotonic() < deadline:
             collector.collect(n_step=BATCH)
-            ppo.update(collector.buffer, batch_size=256, repeat=1)
+            ppo.update(collector.buffer, batch_size=128, repeat=1)
             collector.reset_buffer()
     print(f"Learned from {collector.collect_step} moves, with {ppo.gains} gains and {ppo.losses} losses.")
     return network

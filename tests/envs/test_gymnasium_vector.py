@@ -17,7 +17,7 @@ GAMES = 5
 
 
 def sampler(observations, masks, seeds):
-    return [np.flatnonzero(mask)[int(seed) % mask.sum()] for mask, seed in zip(masks, seeds, strict=True)]
+    return [np.flatnonzero(mask)[int(seed) % int(mask.sum())] for mask, seed in zip(masks, seeds, strict=True)]
 
 
 def pair(env_id, mode, **keywords):

@@ -1,0 +1,44 @@
+import warnings
+
+import gymnasium
+import pytest
+import torch
+from frameworks import trials
+from stable_baselines3.common.env_checker import check_env
+from stable_baselines3.common.env_util import make_vec_env
+
+from chaoszoo.evaluate import evaluate
+
+NAME = "sb3_maskable_ppo"
+example = trials.load_example(NAME)
+
+
+@pytest.mark.parametrize("env_id", example.IDS.values())
+def test_the_fronts_pass_sb3s_checker(env_id):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # it takes any 3D Box for a picture, and plays unmasked actions
+        check_env(gymnasium.make(env_id))
+
+
+def test_sb3s_vector_env_reaches_the_masks_and_the_opponent():
+    envs = make_vec_env("chaoszoo/OrderAndChaos-v0", 2, env_kwargs={"seat": 1})
+    envs.env_method("set_opponent", lambda observations, masks: [7])
+    envs.reset()
+    assert [(~mask).nonzero()[0].tolist() for mask in envs.env_method("action_masks")] == [[7, 43]] * 2
+
+
+def test_it_runs_and_what_it_saves_plays_as_it_did(tmp_path):
+    output = trials.run_as_a_user(NAME, tmp_path, "--save", "agent.safetensors")
+    policy = example.load("order_and_chaos", tmp_path / "agent.safetensors")
+    assert str(evaluate(policy, game="order_and_chaos")) in output
+
+
+def test_it_learns(capsys):
+    trials.check_it_learned(example.train("noise_and_spiral", 25, ["random"], 0), capsys.readouterr().out)
+
+
+def test_the_update_masks_without_nan():
+    env, observations, masks = trials.one_legal_action_of_thousands()
+    policy = example.Policy(env.observation_space, env.action_space, lambda _: 1e-3)
+    _, log_probs, entropy = policy.evaluate_actions(*map(torch.as_tensor, (observations, masks.argmax(1), masks)))
+    trials.check_certain(log_probs, entropy, policy)

@@ -1,0 +1,40 @@
+import pytest
+import torch
+from frameworks import trials
+from tensordict import TensorDict
+
+NAME = "torchrl_ppo"
+example = trials.load_example(NAME)
+
+pytestmark = pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested")
+
+
+def test_it_runs(tmp_path):
+    trials.run_as_a_user(NAME, tmp_path)
+
+
+def test_it_learns(capsys):
+    trials.check_it_learned(example.train("noise_and_spiral", 20), capsys.readouterr().out)
+
+
+def test_a_loss_reaches_the_player_who_was_not_moving():
+    env = example.make_env("order_and_chaos")
+    moves = iter(
+        ["Xa1", "Oa6", "Xb1", "Oc5", "Xc1", "Of6", "Xd1", "Oa3", "Xe1"]
+    )  # player_0 makes five, with 27 squares empty
+
+    def script(step):
+        return step.set(("agents", "action"), torch.full((2,), env._env.text_to_action(next(moves))))
+
+    def no_values(planes):
+        return None, torch.zeros(len(planes), 1)
+
+    rows = example.moves_made(no_values, env.rollout(9, script, trust_policy=True)[None])
+    assert rows["advantage"][-3:, 0].tolist() == pytest.approx([0.64 * 27 / 72, -0.8 * 27 / 72, 27 / 72])
+
+
+def test_the_update_masks_without_nan():
+    env, observations, masks = trials.one_legal_action_of_thousands()
+    network = example.Network(env.observation_space, env.action_space.n)
+    dist = example.make_actor(network).get_dist(TensorDict({example.PLANES: observations, "action_mask": masks}, [2]))
+    trials.check_certain(dist.log_prob(torch.as_tensor(masks.argmax(1))), dist.entropy(), network)

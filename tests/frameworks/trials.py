@@ -1,0 +1,65 @@
+"""What is asked of every example."""
+
+import importlib.util
+import itertools
+import re
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import gymnasium
+import numpy as np
+import torch
+
+from chaoszoo.evaluate import evaluate
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def load_example(name):
+    """An example as a module whose clock ticks once a batch, so that a busy machine trains it no less."""
+    spec = importlib.util.spec_from_file_location(name, EXAMPLES / f"{name}.py")
+    example = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(example)
+    example.time = SimpleNamespace(monotonic=itertools.count().__next__)
+    torch.manual_seed(0)
+    torch.set_num_threads(1)
+    return example
+
+
+def check_losses_arrived(output):
+    moves, gains, losses = map(int, re.search(r"from (\d+) moves, with (\d+) gains and (\d+) losses", output).groups())
+    assert moves > gains > 0 and moves > losses > 0
+
+
+def run_as_a_user(name, folder, *arguments):
+    """A copy of the one file trains for a moment on Order and Chaos, and ends with our evaluation."""
+    (folder / f"{name}.py").write_text((EXAMPLES / f"{name}.py").read_text())
+    command = [sys.executable, f"{name}.py", "order_and_chaos", "--seconds", "1", *arguments]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
+    assert re.search(r"^random +[\d.]+%", done.stdout, re.MULTILINE) and "forfeit" not in done.stdout + done.stderr
+    return done.stdout
+
+
+def check_it_learned(network, output):
+    [matchup] = evaluate(network.play, ["random"], game="noise_and_spiral", games=200).matchups
+    assert matchup.score > 0.7 and not matchup.forfeits and matchup.distinct == 200
+    check_losses_arrived(output)
+
+
+def one_legal_action_of_thousands():
+    """An environment, and a batch of observations and masks in which only passing is legal."""
+    env = gymnasium.make("chaoszoo/NoiseAndSpiral-v0", board="hex217")
+    masks = np.zeros((2, env.action_space.n), bool)
+    masks[:, env.game.action("pass")] = True
+    assert masks.shape[1] > 4000
+    return env, np.stack([env.reset(seed=seed)[0] for seed in range(2)]), masks
+
+
+def check_certain(log_probs, entropy, network):
+    """The one legal action is certain, and learning from it gives no NaN."""
+    assert log_probs.abs().max() < 1e-5 and entropy.abs().max() < 1e-5
+    (log_probs + entropy).sum().backward()
+    assert all(weight.grad is None or weight.grad.isfinite().all() for weight in network.parameters())
