@@ -35,8 +35,14 @@ class Symmetries:
         return self._move(mask, self.action_images.shape[1:], self.action_images, which)
 
     def action(self, action: ArrayLike, which: ArrayLike) -> NDArray[np.intp]:
-        actions = _indices("an action", action, self.action_images.shape[1])
-        images: NDArray[np.intp] = self.action_images[self._checked(which), actions]
+        """[...] → the same shape. One action with many symmetries gives its image under each."""
+        actions, numbers = _indices("an action", action, self.action_images.shape[1]), self._checked(which)
+        try:
+            images: NDArray[np.intp] = self.action_images[numbers, actions]
+        except IndexError:
+            raise InputError(
+                f"give one symmetry or one for each action; got the shapes {actions.shape} and {numbers.shape}."
+            ) from None
         return images
 
     def inverse(self, which: ArrayLike) -> NDArray[np.intp]:

@@ -5,6 +5,7 @@ python sb3_maskable_ppo.py order_and_chaos --seconds 60 --save agent.safetensors
 
 import argparse
 import time
+from pathlib import Path
 
 import gymnasium
 import torch
@@ -75,8 +76,8 @@ def train(game, seconds, opponents, seed):
         envs,
         learning_rate=lambda _: LEARNING_RATE * time_left,
         n_steps=16,
-        batch_size=256,
-        n_epochs=1,
+        batch_size=128,
+        n_epochs=2,
         gamma=1.0,
         gae_lambda=0.7,
         ent_coef=0.01,
@@ -88,7 +89,7 @@ def train(game, seconds, opponents, seed):
         model.learn(ENVS * model.n_steps, reset_num_timesteps=False, log_interval=None)
         gains += (model.rollout_buffer.rewards > 0).sum()
         losses += (model.rollout_buffer.rewards < 0).sum()
-        time_left = 1 - (time.monotonic() - start) / seconds
+        time_left = 1 - (time.monotonic() - start) / max(seconds, 1)
     print(f"Learned from {model.num_timesteps} moves, with {gains} gains and {losses} losses.")
     return model.policy.mlp_extractor
 
@@ -107,8 +108,10 @@ if __name__ == "__main__":
     parser.add_argument("--seconds", type=float, default=60, help="how long to train")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--opponents", nargs="+", default=["random", "heuristic"], help="agents to train against")
-    parser.add_argument("--save", metavar="FILE", help="where to write the weights")
+    parser.add_argument("--save", type=Path, metavar="FILE", help="a new file for the weights")
     args = parser.parse_args()
+    if args.save and (args.save.exists() or not args.save.parent.is_dir()):
+        parser.error("--save needs a new file in a folder that exists")
     torch.distributions.Distribution.set_default_validate_args(False)  # the checks cost more than the network
     network = train(args.game, args.seconds, args.opponents, args.seed)
     if args.save:

@@ -19,9 +19,7 @@ def test_it_learns(capsys):
 
 def test_a_loss_reaches_the_player_who_was_not_moving():
     env = example.make_env("order_and_chaos")
-    moves = iter(
-        ["Xa1", "Oa6", "Xb1", "Oc5", "Xc1", "Of6", "Xd1", "Oa3", "Xe1"]
-    )  # player_0 makes five, with 27 squares empty
+    moves = iter(["Xa1", "Oa6", "Xb1", "Oc5", "Xc1", "Of6", "Xd1", "Oa3", "Xe1"])  # a five, with 27 squares empty
 
     def script(step):
         return step.set(("agents", "action"), torch.full((2,), env._env.text_to_action(next(moves))))
