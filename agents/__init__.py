@@ -1,6 +1,15 @@
 """Players: baselines, searches, networks and the checkpoints that hold them."""
 
-from chaoszoo.agents.agent import Agent
-from chaoszoo.agents.specs import make_agent
+from typing import TYPE_CHECKING
 
-__all__ = ["Agent", "make_agent"]
+from chaoszoo.agents.agent import Agent
+from chaoszoo.agents.checkpoint import CheckpointInfo, read_info
+from chaoszoo.agents.specs import make_agent
+from chaoszoo.envs.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from chaoszoo.agents.network_agent import NetworkAgent
+else:
+    __getattr__ = lazy_names(__name__, {"NetworkAgent": "chaoszoo.agents.network_agent"})  # it loads torch
+
+__all__ = ["Agent", "CheckpointInfo", "NetworkAgent", "make_agent", "read_info"]

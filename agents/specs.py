@@ -8,6 +8,7 @@ from typing import Any
 
 from chaoszoo.agents.agent import Agent
 from chaoszoo.agents.baselines import HeuristicAgent, RandomAgent
+from chaoszoo.agents.checkpoint import read_info
 from chaoszoo.envs import checks
 from chaoszoo.envs.errors import InputError
 
@@ -77,8 +78,6 @@ def _users_own(text: str, seed: int | None) -> Agent:
 
 
 def _from_checkpoint(path: str, seed: int | None) -> Agent:
-    from chaoszoo.agents.checkpoint import read_info
-
     read_info(path)  # refuses a bad file before torch has loaded
     from chaoszoo.agents.network_agent import NetworkAgent
 

@@ -1,6 +1,7 @@
 """Everything that changes as a run trains, and one iteration of it."""
 
 import functools
+import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ from chaoszoo.agents.network_agent import get_weights, set_weights
 from chaoszoo.envs.errors import InputError
 from chaoszoo.envs.files import StrPath
 from chaoszoo.train.config import Config
-from chaoszoo.train.errors import require_finite
+from chaoszoo.train.errors import TrainingError, require_finite
 from chaoszoo.train.monitor import Meter
 from chaoszoo.train.optimiser import Soap
 from chaoszoo.train.ppo import ppo_loss
@@ -93,6 +94,9 @@ class Learner:
         """Every rank's. It raises if the network has diverged, so that such a state is never saved."""
         with self._precision():
             look(self.network, self._tables[0])
+        fingerprint = zlib.crc32(b"".join(array.tobytes() for array in get_weights(self.network).values()))
+        if len(set(self.ranks.gather(fingerprint))) > 1:
+            raise TrainingError("the ranks' weights have drifted apart. Resume on hosts with one kind of processor.")
         mine = {
             f"games.{self.ranks.rank}.{number}.{name}": array
             for number, table in enumerate(self._tables)

@@ -1,0 +1,128 @@
+"""`chaoszoo train`: recipes, overrides, what a run records, and bad input."""
+
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+from training import TINY, as_flags, logged, same_weights
+
+from chaoszoo.agents import read_info
+from chaoszoo.cli import main
+
+ROOT = Path(__file__).parents[2]
+RECIPE = 'game = "noise_and_spiral"\nsteps = 1\nseed = 7\n\n[rules]\nboard = """\n o o\no o o\n"""\n'
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def command(*arguments):
+    return main(["train", *arguments, *as_flags(TINY)])
+
+
+def test_a_run_shows_progress_logs_and_records_a_config_that_repeats_it(capsys):
+    flags = as_flags(TINY | {"evaluation_games": 4})
+    assert main(["train", "order_and_chaos", "--steps", "600", "--seed", "5", "--rules", "six_wins=false", *flags]) == 0
+    printed, run = capsys.readouterr(), Path("runs/order_and_chaos-1")
+    assert "left" in printed.err
+    assert "against heuristic" in printed.err
+    assert f"chaoszoo evaluate {run / 'final.safetensors'}" in printed.out
+    assert read_info(run / "final.safetensors").game.options["six_wins"] is False
+
+    config = tomllib.loads((run / "config.toml").read_text())
+    assert (config["seed"], config["steps"], config["version"]) == (5, 600, 1)
+    manual = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
+    assert [name for name in [*config, *logged(run)] if f"`{name}`" not in manual] == []
+
+    assert main(["train", str(run / "config.toml")]) == 0
+    assert same_weights(run / "final.safetensors", "runs/order_and_chaos-2/final.safetensors")
+
+
+@pytest.mark.parametrize("recipe", sorted((ROOT / "configs").glob("*.toml")), ids=lambda path: path.stem)
+def test_every_shipped_recipe_runs(recipe):
+    assert command(recipe.stem, "--steps", "1", "--out", "run") == 0
+    assert recipe.stem.startswith(read_info("run/final.safetensors").game.name)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        b"\xef\xbb\xbf" + RECIPE.encode(),
+        RECIPE.replace("\n", "\r\n").encode(),
+        RECIPE.encode("utf-16"),
+        RECIPE.upper().replace(" = ", "\t=\t").encode(),
+    ],
+    ids=["bom", "crlf", "utf16", "capitals_and_tabs"],
+)
+def test_a_recipe_reads_the_same_however_it_was_saved(saved):
+    Path("clean.toml").write_text(RECIPE)
+    Path("saved.toml").write_bytes(saved)
+    assert command("clean.toml", "--out", "clean") == command("saved.toml", "--out", "saved") == 0
+    assert Path("saved/config.toml").read_text() == Path("clean/config.toml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("order_and_caos", "Did you mean 'order_and_chaos'"),
+        ("nowhere.toml", "can't read the recipe nowhere.toml"),
+        ("order_and_chaos --set learning_rat=1", "Did you mean 'learning_rate'"),
+        ("order_and_chaos --set out=elsewhere", "unknown setting 'out'"),
+        ("order_and_chaos --set clip=-1", "clip must be a number from 0"),
+        ("order_and_chaos --set epochs=1.5", "epochs must be a whole number"),
+        ("order_and_chaos --set horizon", "KEY=VALUE"),
+        ("order_and_chaos --set games=65536 horizon=1024", "over the limit"),
+        ("order_and_chaos --set games=1 horizon=1", "Lower minibatches"),
+        ("order_and_chaos --set variants=[{shares=1}]", "Did you mean 'share'"),
+        ("order_and_chaos --minutes nan", "minutes must be"),
+        ("order_and_chaos --minutes 1 --set steps=5", "either minutes or steps"),
+        ("order_and_chaos --device tpu", "unknown device"),
+        ("order_and_chaos --rules round=1", "Did you mean 'rounds'"),
+        ("order_and_chaos --against heuristc", "Did you mean 'heuristic'"),
+        ("order_and_chaos --from nowhere.safetensors", "no such file"),
+        ("noise_and_spiral --against solver", "Noise and Spiral|noise_and_spiral"),
+        ("--resume nowhere", "not a run folder"),
+    ],
+)
+def test_bad_arguments_are_refused_before_anything_is_written(capsys, arguments, message):
+    assert main(["train", *arguments.split()]) == 2
+    assert re.search(message, capsys.readouterr().err)
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("game = order_and_chaos", "line 1"),
+        ("minutes = 1", "names no game"),
+        ('game = "order_and_chaos"\nentropyy = 1', "Did you mean 'entropy'"),
+        ('game = "order_and_chaos"\nversion = 2', "Upgrade"),
+        ('game = "order_and_chaos"\nrules = 3', "must be a table"),
+        ('game = "order_and_chaos"\nseed = 1\nSEED = 2', "twice"),
+        ("#" * 200_000, "over the limit"),
+    ],
+    ids=range(7),
+)
+def test_a_bad_recipe_is_refused(capsys, text, message):
+    Path("recipe.toml").write_text(text)
+    assert main(["train", "recipe.toml"]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_a_run_is_never_overwritten_nor_changed_into_another(capsys):
+    assert command("order_and_chaos", "--steps", "1", "--out", "run") == 0
+    before = {file: file.read_bytes() for file in Path("run").rglob("*") if file.is_file()}
+    for arguments, message in [
+        ("order_and_chaos --out run", "never overwritten"),
+        ("order_and_chaos --out run/config.toml", "never overwritten"),
+        ("--resume run --set width=16", "can't change its width"),
+        ("--resume run --out other", "its own folder"),
+        ("noise_and_spiral --from run/final.safetensors", "trained for order_and_chaos"),
+        ("order_and_chaos --from run/final.safetensors --set depth=3", "has a depth of 1"),
+    ]:
+        assert main(["train", *arguments.split()]) == 2
+        assert message in capsys.readouterr().err
+    assert {file: file.read_bytes() for file in Path("run").rglob("*") if file.is_file()} == before

@@ -1,0 +1,111 @@
+"""PPO learns, with the right signs and the mask in place."""
+
+import numpy as np
+import pytest
+from training import SMALL, TINY, TINY_STEPS, logged, same_weights
+
+import chaoszoo
+from chaoszoo.agents import read_info
+from chaoszoo.envs import Positions
+from chaoszoo.evaluate import evaluate
+from chaoszoo.train import lambda_returns, resume, train
+
+
+def score(agent, opponent="random", **options):
+    return evaluate(agent, [opponent], games=200, options=options).matchups[0].score
+
+
+def test_order_and_chaos_is_learnt_in_whole_matches_where_a_player_moves_twice(tmp_path):
+    final = train("order_and_chaos", tmp_path, steps=20_000, variants=[], **SMALL)
+    assert score(final) > 0.95
+
+
+def test_noise_and_spiral_is_learnt_and_carries_over_to_another_board(tmp_path):
+    final = train("noise_and_spiral", tmp_path, steps=25_000, rules={"board": "hex19"}, **SMALL)
+    assert score(final) > 0.9
+    assert score(final, board="hex37") > 0.9
+
+
+def test_a_best_response_beats_its_frozen_opponent_which_no_later_change_reaches(tmp_path):
+    victim = train("order_and_chaos", tmp_path / "victim", steps=1, **TINY)
+    frozen = victim.read_bytes()
+    run = tmp_path / "exploiter"
+    final = train("order_and_chaos", run, steps=12_000, against=victim, **SMALL)
+    assert score(final, victim) > 0.9
+    assert np.mean(logged(run)["games/learner_score"][-5:]) > 0.7
+
+    victim.unlink()
+    resume(run, steps=13_000)
+    assert (run / "opponent.safetensors").read_bytes() == frozen
+
+
+@pytest.mark.parametrize("game", ["order_and_chaos", "noise_and_spiral"])
+def test_the_update_sees_the_same_masked_policy_that_chose_the_moves(tmp_path, game):
+    """Before the one step of each iteration the ratio must be 1. Without the mask it would be far less."""
+    train(game, tmp_path, steps=3 * TINY_STEPS, **TINY | {"minibatches": 1, "precision": "float32"})
+    assert logged(tmp_path)["policy/kl"] == pytest.approx([0, 0, 0], abs=1e-6)
+
+
+def test_a_last_move_that_wins_is_good_for_whoever_made_it_and_for_their_move_before():
+    #                 player_0   player_1   player_1 again, and wins
+    movers = np.array([[0], [1], [1], [0]], np.int8)
+    done, truths = np.array([[False], [False], [True]]), np.array([0, 0, -1], np.float32).reshape(3, 1, 1)
+    returns = lambda_returns(np.zeros((4, 1, 1), np.float32), movers, done, truths, 1.0)
+    assert returns.ravel().tolist() == [-1, 1, 1]
+
+
+@pytest.mark.parametrize("lambda_", [0.0, 0.7, 1.0])
+def test_returns_are_the_weighted_mean_of_every_look_ahead(lambda_):
+    rng, length = np.random.default_rng(0), 9
+    forecasts, truths = (rng.normal(size=(n, 20, 1)).astype(np.float32) for n in (length + 1, length))
+    movers, done = rng.integers(2, size=(length + 1, 20), dtype=np.int8), rng.random((length, 20)) < 0.2
+
+    def looking_ahead(game, start, moves):
+        for time in range(start, end := min(start + moves, length)):
+            if done[time, game]:
+                return truths[time, game, 0] * (1 if movers[start, game] == 0 else -1)
+        return forecasts[end, game, 0] * (1 if movers[start, game] == movers[end, game] else -1)
+
+    weights = [(1 - lambda_) * lambda_**n for n in range(length)] + [lambda_**length]
+    expected = [
+        [sum(weight * looking_ahead(game, start, n) for n, weight in enumerate(weights, 1)) for game in range(20)]
+        for start in range(length)
+    ]
+    np.testing.assert_allclose(lambda_returns(forecasts, movers, done, truths, lambda_)[..., 0], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_the_seed_decides_the_weights_whenever_the_run_saves(tmp_path, threads):
+    def run(name, **settings):
+        return train("noise_and_spiral", tmp_path / name, steps=300, **TINY | {"threads": threads} | settings)
+
+    first = run("first", seed=1)
+    assert same_weights(first, run("again", seed=1, save_seconds=0, evaluation_games=2))
+    assert not same_weights(first, run("other", seed=2))
+
+
+def test_fine_tuning_starts_from_a_checkpoints_weights_and_sizes_on_other_rules(tmp_path):
+    first = train("noise_and_spiral", tmp_path / "first", steps=200, **TINY)
+    settings = {name: value for name, value in TINY.items() if name not in ("width", "hidden", "depth")}
+    rules = {"board": "hex19", "setup": "build", "pieces": "three"}
+    second = train(
+        "noise_and_spiral", tmp_path / "second", steps=1, start_from=first, rules=rules, learning_rate=0, **settings
+    )
+    assert same_weights(first, second)
+    assert read_info(second).game == chaoszoo.make_game("noise_and_spiral", **rules)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"board": "o o", "max_moves": 2},
+        {"board": "hex7", "setup": "random", "concede": True, "komi": 3},
+        {"board": "hex271", "max_moves": 3},
+    ],
+    ids=["smallest", "random", "largest"],
+)
+def test_odd_games_train_to_finite_weights(tmp_path, rules):
+    agent = chaoszoo.make_agent(train("noise_and_spiral", tmp_path, steps=100, rules=rules, **TINY))
+    probabilities, values = agent.assess(Positions.start(agent.game, [0]))
+    assert probabilities.sum() == pytest.approx(1, abs=1e-4)
+    assert -1 <= values[0] <= 1
