@@ -111,7 +111,7 @@ def train(game, seconds, runners, seed):
         .env_runners(num_env_runners=runners, num_envs_per_env_runner=16, sample_timeout_s=600)
         .multi_agent(policies={"both"}, policy_mapping_fn=lambda *_, **__: "both")
         .rl_module(rl_module_spec=RLModuleSpec(MaskedModule))
-        .training(train_batch_size_per_learner=1024, minibatch_size=256, num_epochs=1, lr=3e-3, grad_clip=0.5)
+        .training(train_batch_size_per_learner=1024, minibatch_size=128, num_epochs=1, lr=3e-3, grad_clip=0.5)
         .training(gamma=1.0, lambda_=0.7, entropy_coeff=0.01, vf_loss_coeff=2.0, use_kl_loss=False)
         .debugging(seed=seed)
         .build_algo()
