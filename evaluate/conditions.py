@@ -10,7 +10,6 @@ from chaoszoo.envs.errors import InputError
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.positions import Positions, Seeds
 
-MAX_GAMES = 1_000_000  # between two players
 MAX_OPENING = 200
 
 _PREPARATION_SHARE = 4  # an opening takes at most one in this many moves of a stage that prepares the play
@@ -45,12 +44,6 @@ class Conditions:
             trials.play(trials.opening_moves(mix(np.arange(len(trials)), trials.stage, trials.ply)))
             ended += int(trials.finished.sum())
         return 2 * ended > _TRIALS
-
-
-def checked_pairs(games: int) -> int:
-    if checks.integer("games", games, 2, MAX_GAMES) % 2:
-        raise InputError(f"games are played in pairs that swap seats, so give an even number, such as {games + 1}.")
-    return int(games) // 2
 
 
 def mix(*parts: ArrayLike) -> Seeds:

@@ -1,7 +1,6 @@
 """One agent against some others."""
 
-import contextlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,17 +8,15 @@ from chaoszoo.agents.specs import AgentSpec
 from chaoszoo.envs.errors import InputError
 from chaoszoo.envs.files import StrPath
 from chaoszoo.envs.game import Game
-from chaoszoo.evaluate.conditions import Conditions, checked_pairs
-from chaoszoo.evaluate.entrants import Entrant, listed, settle_game
-from chaoszoo.evaluate.matchup import Matchup, Tally
-from chaoszoo.evaluate.outputs import progress_bar, recording
-from chaoszoo.evaluate.pairs import Block
+from chaoszoo.evaluate.conditions import Conditions
+from chaoszoo.evaluate.contest import play_contest
+from chaoszoo.evaluate.entrants import Entrant, listed
+from chaoszoo.evaluate.exact import Grade, grade
+from chaoszoo.evaluate.game_choice import settle_game, will_grade
+from chaoszoo.evaluate.matchup import Matchup
 from chaoszoo.evaluate.tables import Table, describe_game, format_table, percent, printable
-from chaoszoo.evaluate.workers import checked_workers, play_blocks, split_pairs
 
 JSON_VERSION = 1
-
-_FEW_DISTINCT = 0.75  # a lower share of distinct games gets a note
 
 
 @dataclass(frozen=True)
@@ -31,8 +28,11 @@ class Evaluation:
     seed: int
     opening: int
     matchups: tuple[Matchup, ...]
+    grade: Grade | None  # against perfect play, if that was asked for
 
     def heading(self) -> str:
+        if not self.matchups:
+            return f"{describe_game(self.game)}, seed {self.seed}"
         return (
             f"{describe_game(self.game)}: {self.matchups[0].games:,} games against each opponent, "
             f"openings of {self.opening} random moves, seed {self.seed}"
@@ -56,7 +56,7 @@ class Evaluation:
         ]
 
     def notes(self) -> list[str]:
-        return cautions(self.matchups)
+        return [note for matchup in self.matchups for note in matchup.cautions()]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -67,11 +67,15 @@ class Evaluation:
             "seed": self.seed,
             "opening": self.opening,
             "matchups": [matchup.to_json() for matchup in self.matchups],
+            "exact": self.grade and self.grade.to_json(),
         }
 
     def __str__(self) -> str:
-        heading = f"{printable(self.agent)} in {self.heading()}"
-        return "\n".join([heading, format_table(self.table()), *map(printable, self.notes())])
+        parts = [str(self.grade)] if self.grade else []
+        if self.matchups:
+            lines = [f"{printable(self.agent)} in {self.heading()}", "", format_table(self.table())]
+            parts = ["\n".join(lines), "\n".join(map(printable, self.notes())), *parts]
+        return "\n\n".join(filter(None, parts))
 
 
 def evaluate(
@@ -83,6 +87,7 @@ def evaluate(
     games: int = 400,
     seed: int = 0,
     opening: int | None = None,
+    exact: bool | None = False,
     progress: bool = False,
     workers: int | None = 1,
     records: StrPath | None = None,
@@ -91,48 +96,24 @@ def evaluate(
     """Play `games` games against each opponent, in pairs that share random openings and swap seats.
 
     `game` defaults to the first checkpoint's own, and `options` change its options. `opening` is the
-    number of random moves forced at the start of each stage. `workers` is a number of processes, or
-    None for every core if the games take long. `records` is a file for the games, which must be new
-    unless `overwrite` is set.
+    number of random moves forced at the start of each stage. `exact` also grades the agent on solved
+    positions; None does so if the game has any. `workers` is a number of processes, or None for every core
+    if the games take long. `records` is a file for the games, which must be new unless `overwrite` is set.
     """
-    pairs, workers = checked_pairs(games), checked_workers(workers)
     entrants = [Entrant.of(spec) for spec in [agent, *listed(against)]]
-    if len(entrants) < 2:
+    if len(entrants) < 2 and (not exact or records is not None):
         raise InputError("there is nobody to play against. Give at least one opponent.")
-    conditions = Conditions.checked(settle_game(entrants, game, options), seed, opening)
-    first = entrants[0]
-    tallies = {rival: Tally(conditions.game, first.name, entrants[rival].name) for rival in range(1, len(entrants))}
-    blocks = (
-        Block((0, rival), some)
-        for rival in tallies
-        for some in split_pairs(pairs, [first.agent, entrants[rival].agent])
+    conditions = Conditions.checked(settle_game(entrants, game, options, exact), seed, opening)
+    grading = will_grade(exact, conditions.game)
+    streams = {(0, rival): 0 for rival in range(1, len(entrants))}  # every opponent meets the same openings
+    matchups = play_contest(
+        conditions, entrants, streams, games, workers=workers, progress=progress, records=records, overwrite=overwrite
     )
-    total = 2 * pairs * len(tallies)
-    with (
-        recording(records, conditions.game, total, overwrite) as record,
-        progress_bar(total, 0, progress) as bar,
-        contextlib.closing(play_blocks(conditions, entrants, blocks, workers)) as results,
-    ):
-        for played in results:
-            tally = tallies[played.block.players[1]]
-            tally.add(played)
-            record(played, tally.names)
-            bar.update(len(played.seeds))
-    matchups = tuple(tally.matchup() for tally in tallies.values())
-    return Evaluation(first.name, conditions.game, conditions.seed, conditions.opening, matchups)
-
-
-def cautions(matchups: Sequence[Matchup]) -> list[str]:
-    """What a reader must know before trusting the scores."""
-    notes = []
-    for matchup in matchups:
-        sides = (matchup.agent, matchup.opponent)
-        for (name, other), forfeits in [(sides, matchup.forfeits), (sides[::-1], matchup.opponent_forfeits)]:
-            if forfeits:
-                notes.append(f"{name} forfeited {forfeits:,} of {matchup.games:,} games to {other} by illegal moves.")
-        if matchup.distinct < _FEW_DISTINCT * matchup.played:
-            notes.append(
-                f"{matchup.agent} and {matchup.opponent} repeat themselves: {matchup.distinct:,} of "
-                f"{matchup.played:,} {matchup.unit} are distinct, and only those count towards the interval."
-            )
-    return notes
+    return Evaluation(
+        entrants[0].name,
+        conditions.game,
+        conditions.seed,
+        conditions.opening,
+        tuple(matchups.values()),
+        grade(entrants[0].agent, seed=seed, progress=progress) if grading else None,
+    )

@@ -4,8 +4,9 @@ Games `2k` and `2k + 1` are a pair. They share their openings, and the first of 
 `player_0` in the one and `player_1` in the other.
 """
 
+import time
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from chaoszoo.evaluate.conditions import Conditions, mix
 from chaoszoo.evaluate.records import Record
 
 Rows = NDArray[np.intp]
+Pairing = tuple[int, int]  # two places in the list of entrants
 
 _OPENING = 2  # keeps an opening's seeds apart from those of the two games' own moves
 
@@ -28,7 +30,7 @@ _OPENING = 2  # keeps an opening's seeds apart from those of the two games' own 
 class Block(NamedTuple):
     """Some pairs of games to play."""
 
-    players: tuple[int, int]  # places in the list of entrants
+    players: Pairing
     pairs: range
     stream: int = 0  # blocks of one stream meet the same openings
 
@@ -44,15 +46,15 @@ class Played:
     margins: NDArray[np.float32]  # [games]: the lead in points
     forfeited: NDArray[np.bool_]  # [games]: by whoever lost
     signatures: NDArray[np.uint64]  # one for each game, or for each round; equal where the play was the same
+    seconds: float
 
     def actions(self) -> list[list[int]]:
         return [row[row != NO_ACTION].tolist() for row in self.moves]
 
-    def records(self, game: Game, names: tuple[str, str]) -> Iterator[Record]:
-        for index, actions in enumerate(self.actions()):
-            players = (names[index % 2], names[1 - index % 2])
-            moves = tuple(map(game.action_to_text, actions))
-            yield Record(game, players, int(self.seeds[index]), moves, bool(self.forfeited[index]))
+    def record(self, index: int, game: Game, names: tuple[str, str]) -> Record:
+        moves = tuple(game.action_to_text(action) for action in self.moves[index].tolist() if action != NO_ACTION)
+        players = (names[index % 2], names[1 - index % 2])
+        return Record(game, players, int(self.seeds[index]), moves, bool(self.forfeited[index]))
 
 
 def play_block(conditions: Conditions, block: Block, agents: Sequence[Agent]) -> Played:
@@ -104,7 +106,7 @@ def _ask(agent: Agent, positions: Positions, seeds: Seeds) -> Actions:
 
 
 def _play_out(game: Game, block: Block, seeds: Seeds, choose: Callable[[Positions, Rows, int], Actions]) -> Played:
-    positions = Positions.start(game, seeds)
+    began, positions = time.perf_counter(), Positions.start(game, seeds)
     starts = _start_signatures(positions)
     live, rows = positions[:], np.arange(len(seeds))
     moves: list[NDArray[np.int32]] = []
@@ -129,6 +131,7 @@ def _play_out(game: Game, block: Block, seeds: Seeds, choose: Callable[[Position
         margins=scores[games, seats] - scores[games, 1 - seats],
         forfeited=headers(positions.states)["reason"] == FORFEIT,
         signatures=_signatures(game, starts, *map(np.concatenate, zip(*steps, strict=True))),
+        seconds=time.perf_counter() - began,
     )
 
 

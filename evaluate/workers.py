@@ -14,36 +14,14 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.connection import Connection, wait
 
-from chaoszoo.agents.agent import Agent
 from chaoszoo.agents.specs import AgentSpec, make_agent
-from chaoszoo.envs import checks
 from chaoszoo.envs.errors import InputError
 from chaoszoo.evaluate.conditions import Conditions
 from chaoszoo.evaluate.entrants import Entrant
 from chaoszoo.evaluate.pairs import Block, Played, play_block
 
-MAX_WORKERS = 256
-
-_MOST_PAIRS = 100
 _SECONDS_ALONE = 3.0  # about what starting workers costs, so shorter jobs do without
 _BLOCKS_AHEAD = 16  # for each worker
-
-
-def checked_workers(workers: int | None) -> int | None:
-    return None if workers is None else checks.integer("workers", workers, 1, MAX_WORKERS)
-
-
-def split_pairs(pairs: int, agents: Iterable[Agent]) -> Iterator[range]:
-    """Large blocks keep quick agents batched. Small ones spread slow agents over workers, and show progress.
-
-    The split depends on the agents alone, since a network's rounding may depend on its batch.
-    """
-    size = min(map(_pairs_at_once, agents))
-    return (range(first, min(first + size, pairs)) for first in range(0, pairs, size))
-
-
-def _pairs_at_once(agent: Agent) -> int:
-    return _MOST_PAIRS
 
 
 def play_blocks(

@@ -1,33 +1,26 @@
-"""Play an agent against others, on both seats, and show how it does."""
+"""Play an agent against others, on both seats, or grade it against perfect play."""
 
 import argparse
-import json
 
-from chaoszoo.cli.settings import add_game_arguments, read_settings
+from chaoszoo.cli.contests import AGENT_HELP, add_contest_arguments, prepare, show
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("agent")
-    parser.add_argument("--against", nargs="+", default=["random", "heuristic"], metavar="AGENT")
-    add_game_arguments(parser)
-    parser.add_argument("--games", type=int, default=400)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--opening", type=int)
-    parser.add_argument("--workers", type=int, default=1)
-    parser.add_argument("--json", action="store_true")
+    parser.add_argument("agent", metavar="AGENT", help=AGENT_HELP)
+    parser.add_argument(
+        "--against", nargs="+", action="extend", metavar="AGENT", help="its opponents (default: random heuristic)"
+    )
+    parser.add_argument(
+        "--exact",
+        action="store_true",
+        help="grade its moves in solved positions of Order and Chaos, and play only the opponents in --against",
+    )
+    add_contest_arguments(parser, games=400)
 
 
 def run(arguments: argparse.Namespace) -> None:
+    keywords = prepare(arguments)
     from chaoszoo.evaluate import evaluate
 
-    evaluation = evaluate(
-        arguments.agent,
-        arguments.against,
-        game=arguments.game,
-        options=read_settings(arguments.rules),
-        games=arguments.games,
-        seed=arguments.seed,
-        opening=arguments.opening,
-        workers=arguments.workers,
-    )
-    print(json.dumps(evaluation.to_json(), indent=2) if arguments.json else evaluation)
+    against = arguments.against or ([] if arguments.exact else ["random", "heuristic"])
+    show(evaluate(arguments.agent, against, **keywords), arguments)

@@ -1,0 +1,65 @@
+"""Play agents, checkpoints and whole run folders against each other, and rate them."""
+
+import argparse
+import hashlib
+import os
+import sys
+from pathlib import Path
+
+import platformdirs
+
+from chaoszoo.cli.contests import AGENT_HELP, add_contest_arguments, prepare, show
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("players", nargs="+", metavar="PLAYER", help=f"a run folder, {AGENT_HELP}")
+    add("--anchor", default="heuristic", metavar="AGENT", help="is rated 0, and joins if missing (default: heuristic)")
+    add("--per-run", type=int, metavar="N", help="take only N evenly spaced checkpoints from each run folder")
+    add("--exact", action="store_true", help="also grade each player in solved positions of Order and Chaos")
+    add(
+        "--save",
+        metavar="FILE",
+        help="keep the games in this file, and play only those that it lacks. Without it, they are kept only "
+        "until the tournament ends. Either way, the same command resumes after an interruption",
+    )
+    add_contest_arguments(parser, games=100)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    keywords = prepare(arguments, arguments.save)
+    from chaoszoo.evaluate import tournament
+
+    scratch = _scratch_file(arguments) if arguments.save is None else None
+    save = scratch or arguments.save
+    try:
+        result = tournament(
+            arguments.players, anchor=arguments.anchor, per_run=arguments.per_run, save=save, **keywords
+        )
+    except KeyboardInterrupt:
+        if save is not None and Path(save).exists():
+            extra = ", with --overwrite," if arguments.records and not arguments.overwrite else ""
+            print(f"chaoszoo: the games so far are kept. Run the same command{extra} to resume.", file=sys.stderr)
+        raise
+    show(result, arguments)
+    if scratch:
+        scratch.unlink(missing_ok=True)
+
+
+def _scratch_file(arguments: argparse.Namespace) -> Path | None:
+    """A place in the cache that the same command finds again, or None if the cache can't be written."""
+    folder = Path(os.environ.get("CHAOSZOO_CACHE") or platformdirs.user_cache_dir("chaoszoo"), "tournaments")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        print("chaoszoo: the cache can't be written. To be able to resume, give --save FILE.", file=sys.stderr)
+        return None
+    command = [
+        Path.cwd(),
+        sorted(arguments.players),
+        arguments.game,
+        arguments.rules,
+        arguments.seed,
+        arguments.opening,
+    ]
+    return folder / f"{hashlib.sha256(ascii(command).encode()).hexdigest()[:16]}.jsonl"

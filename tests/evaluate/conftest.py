@@ -1,0 +1,38 @@
+import shutil
+
+import pytest
+
+from chaoszoo import make_game
+from chaoszoo.agents.checkpoint import Architecture, CheckpointInfo, write_checkpoint
+
+
+def write_untrained(path, game, steps):
+    import torch
+
+    from chaoszoo.agents.network import make_network
+    from chaoszoo.agents.network_agent import get_weights
+
+    info = CheckpointInfo(game, Architecture(width=4, hidden=4, depth=1), steps)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(steps)
+        weights = get_weights(make_network(game, info.architecture))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_checkpoint(path, info, weights)
+
+
+@pytest.fixture(scope="session")
+def untrained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("untrained")
+    for steps in (100, 200, 300):
+        path = folder / "run" / "checkpoints" / f"step_{steps:012}.safetensors"
+        write_untrained(path, make_game("order_and_chaos", rounds=1), steps)
+    shutil.copy(path, folder / "run" / "final.safetensors")
+    write_untrained(folder / "hexes.safetensors", make_game("noise_and_spiral", board="hex7"), 0)
+    return folder
+
+
+@pytest.fixture
+def checkpoints(untrained, tmp_path, monkeypatch):
+    """Work beside `run`, three checkpoints for single rounds of Order and Chaos, and `hexes.safetensors`."""
+    shutil.copytree(untrained, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
