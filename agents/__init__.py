@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from chaoszoo.agents.agent import Agent
 from chaoszoo.agents.checkpoint import CheckpointInfo, read_info
+from chaoszoo.agents.policy_agent import PolicyAgent
 from chaoszoo.agents.specs import make_agent
 from chaoszoo.envs.lazy import lazy_names
 
@@ -12,4 +13,4 @@ if TYPE_CHECKING:
 else:
     __getattr__ = lazy_names(__name__, {"NetworkAgent": "chaoszoo.agents.network_agent"})  # it loads torch
 
-__all__ = ["Agent", "CheckpointInfo", "NetworkAgent", "make_agent", "read_info"]
+__all__ = ["Agent", "CheckpointInfo", "NetworkAgent", "PolicyAgent", "make_agent", "read_info"]

@@ -29,7 +29,7 @@ class Links:
         return Links(sources, targets, shape[::-1], device)
 
     def __call__(self, rows: Tensor, reverse: bool = False) -> Tensor:
-        summed: Tensor = _Sum.apply(rows, self, reverse)  # type: ignore[no-untyped-call]
+        summed: Tensor = _Sum.apply(rows, self, reverse)
         return summed
 
     def add_up(self, rows: Tensor, reverse: bool) -> Tensor:
@@ -59,6 +59,6 @@ def _sort_by_target(targets: Array, sources: Array, starts: Array, ordered: Arra
     for target in range(1, len(starts)):
         starts[target] += starts[target - 1]
     for link in range(len(targets) - 1, -1, -1):
-        target = np.uint32(targets[link])
-        starts[target] -= 1
-        ordered[np.uint32(starts[target])] = sources[link]
+        slot = np.uint32(targets[link])  # unsigned, to spare the check for a negative index
+        starts[slot] -= 1
+        ordered[np.uint32(starts[slot])] = sources[link]

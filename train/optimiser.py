@@ -43,7 +43,9 @@ class Soap:
             right_covariance.baddbmm_(gradient.mT, gradient, beta=_MEMORY)
             if steps % _STEPS_PER_BASIS == 0 or steps in (2, 5, 10):
                 # The squares are carried into the new bases as if their entries were independent.
-                square.copy_(_turn(left, left_covariance).mT.square() @ square @ _turn(right, right_covariance).square())
+                square.copy_(
+                    _turn(left, left_covariance).mT.square() @ square @ _turn(right, right_covariance).square()
+                )
             mean.lerp_(gradient, 1 - _MOMENTUM)
             square.lerp_((left.mT @ gradient @ right).square_(), 1 - _MEMORY)
             update = left @ ((left.mT @ mean @ right) / (square.sqrt() + _EPSILON)) @ right.mT

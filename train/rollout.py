@@ -77,7 +77,9 @@ def collect(network: Network, table: Table, config: Config, rng: np.random.Gener
 
     observations, masks = (array.reshape(-1, *array.shape[2:]) for array in (observations, masks))
     rest = (actions, np.log(chances), advantages, targets)
-    return Rollout(table.game, observations, masks, *(torch.from_numpy(a).flatten(0, 1).to(network.device) for a in rest))
+    return Rollout(
+        table.game, observations, masks, *(torch.from_numpy(a).flatten(0, 1).to(network.device) for a in rest)
+    )
 
 
 def sample(probabilities: Floats, rng: np.random.Generator) -> Actions:

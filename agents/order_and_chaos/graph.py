@@ -6,7 +6,17 @@ moves on squares that no longer matter share one cell.
 
 import numpy as np
 
-from chaoszoo.agents.graph import CELLS, CLUSTERS, Graph, add_cell, add_cluster, add_member, add_neighbour, clear, empty_graph
+from chaoszoo.agents.graph import (
+    CELLS,
+    CLUSTERS,
+    Graph,
+    add_cell,
+    add_cluster,
+    add_member,
+    add_neighbour,
+    clear,
+    empty_graph,
+)
 from chaoszoo.envs.kernels.compiling import inner, kernel
 from chaoszoo.envs.kernels.intrinsics import Array, count_bits, lowest_bit
 from chaoszoo.envs.order_and_chaos.encoding import PLANES
@@ -20,7 +30,10 @@ _EXTENDS, _CLOSES = range(2)  # roles
 # Features of both cells and clusters, then of cells, then of clusters. `_MARKS` begins one for each count of marks.
 _ORDER, _CHAOS, _BLANKS, _LATENESS, _OWN = range(5)
 _IDLE, _EXTENDED, _CLOSED, _CELL_FEATURES = _OWN, _OWN + 1, _OWN + 6, _OWN + 11
-_MARKS, _BOARD, _OPEN, _IDLERS, _ODD_IDLERS, _NO_IDLERS, _ONE_IDLER, _CLUSTER_FEATURES = _OWN, *range(_OWN + 5, _OWN + 12)
+_MARKS, _BOARD, _OPEN, _IDLERS, _ODD_IDLERS, _NO_IDLERS, _ONE_IDLER, _CLUSTER_FEATURES = (
+    _OWN,
+    *range(_OWN + 5, _OWN + 12),
+)
 FEATURE_COUNTS = (_CELL_FEATURES, _CLUSTER_FEATURES)
 
 

@@ -106,7 +106,9 @@ def test_another_game_is_refused_by_name():
 def altered(arrays=lambda arrays: arrays, **changes):
     with safe_open(CHECKPOINT, "numpy") as file:
         description = json.loads(file.metadata()["chaoszoo"]) | changes
-    return safetensors.numpy.save(arrays(safetensors.numpy.load_file(CHECKPOINT)), {"chaoszoo": json.dumps(description)})
+    return safetensors.numpy.save(
+        arrays(safetensors.numpy.load_file(CHECKPOINT)), {"chaoszoo": json.dumps(description)}
+    )
 
 
 class Trap:
