@@ -2,12 +2,13 @@
 
 import contextlib
 import functools
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from chaoszoo.agents.order_and_chaos.solver_input import single_round
-from chaoszoo.agents.order_and_chaos.solver_search import Limits, OutOfBudgetError, Search, order_moves
+from chaoszoo.agents.order_and_chaos.solver_search import Limits, OnProgress, OutOfBudgetError, Search, order_moves
+from chaoszoo.envs import checks
+from chaoszoo.envs.order_and_chaos.layout import SQUARES
 from chaoszoo.envs.position import Position
 
 __all__ = ["Solution", "solve"]
@@ -69,17 +70,21 @@ def solve(
     nodes: int | None = None,
     megabytes: int = Limits.megabytes,
     value_only: bool = False,
-    on_progress: Callable[[tuple[int, int], int], None] | None = None,
+    at_least: int | None = None,
+    on_progress: OnProgress | None = None,
 ) -> Solution:
     """Solve the round in progress in a board's text, a `Position` or an environment.
 
     `six_wins` is for text, and is true unless given. If `seconds` or `nodes` run out, the solution holds what
     was proven by then. The table grows as needed, up to `megabytes`. `value_only` skips the best moves and the
-    line. `on_progress(bounds, nodes)` is called whenever the bounds narrow. Threads may call this at once.
+    line. `at_least` asks only whether the value is that much, which the bounds then show; 0 asks who wins.
+    `on_progress(bounds, nodes)` is called whenever the bounds narrow. Threads may call this at once.
     """
     start, limits = single_round(position, six_wins), Limits(nodes, seconds, megabytes)
+    if at_least is not None:
+        at_least = checks.integer("at_least", at_least, -SQUARES, SQUARES)
     search = Search(start.game.settings.six_wins, limits)
-    low, high = search.narrow(start.actions, on_progress).bounds
+    low, high = search.narrow(start.actions, on_progress, at_least).bounds
     best, line = [], []
     if low == high and not value_only:
         with contextlib.suppress(OutOfBudgetError):

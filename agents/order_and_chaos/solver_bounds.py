@@ -3,44 +3,54 @@
 import numpy as np
 
 from chaoszoo.agents.order_and_chaos.solver_layout import NO, OPEN, PER_SYMBOL, X_LINES, YES
-from chaoszoo.envs.kernels.compiling import inline
-from chaoszoo.envs.kernels.intrinsics import Record, count_bits, lowest_bit, scratch
+from chaoszoo.envs.kernels.compiling import inline, inner
+from chaoszoo.envs.kernels.intrinsics import Pointer, Record, count_bits, lowest_bit, scratch
+from chaoszoo.envs.order_and_chaos.layout import SQUARES
 
 
-@inline
+@inner
 def glance(tables: Record, node: Record, target: int) -> int:
     """`YES`, `NO` or `OPEN`: can Order get at least the target?"""
     lines, count = node.lines, node.count
     if not lines:
-        return YES if -max(count, 1) >= target else NO
+        return _settle(node, -max(count, 1), 0, target)
     if lines & node.within[0]:
-        node.proof = 1 << lowest_bit(lines & node.within[0])
-        return YES if count >= target else NO
-    if count & 1:
-        if target > count - 2:
-            return NO
-    elif lines & node.within[1]:
-        node.proof = 1 << lowest_bit(lines & node.within[1])
-        return YES if count - 1 >= target else NO
-    elif target > count - 3:
+        return _settle(node, count, 1 << lowest_bit(lines & node.within[0]), target)
+    if not count & 1 and lines & node.within[1]:
+        return _settle(node, count - 1, 1 << lowest_bit(lines & node.within[1]), target)
+    if target > count - 3 + (count & 1):
         return NO
-    if target < 0 and _outlasts(tables, node, 1 - target):
-        return YES
+    if node.forcing:
+        return OPEN
+    if target < 0 and (proof := _outlasting_lines(tables, node, 1 - target)):
+        return _settle(node, target, proof, target)
     if not count & 1 and _can_pair(tables, node, target):
         return NO
     return OPEN
 
 
 @inline
-def _outlasts(tables: Record, node: Record, goal: int) -> bool:
-    """Whether Chaos is too late to close every line with `goal` squares still empty.
+def lines_in_reach(node: Record, target: int) -> int:
+    """The open lines that Order has moves enough to fill, if she is to get the target."""
+    order_moves = (node.count - target + 1) >> 1
+    return int(node.lines & node.within[order_moves] if target >= 0 and order_moves < 5 else node.lines)
 
-    She is if there are more lines than she has moves, no two of which one mark closes, and if Order has
-    squares enough on which to close none of them.
+
+@inline
+def _settle(node: Record, value: int, proof: int, target: int) -> int:
+    node.gets, node.proof = value, proof
+    return YES if value >= target else NO
+
+
+@inline
+def _outlasting_lines(tables: Record, node: Record, goal: int) -> int:
+    """Lines that Chaos can't all close with `goal` squares still empty, or none.
+
+    They are more than she has moves, no mark closes two, and Order has squares enough on which she closes none.
     """
     chaos_moves = max(node.count - goal + (node.count & 1), 0) >> 1
     if count_bits(node.lines) <= chaos_moves:
-        return False
+        return 0
     chosen = closed_by_x = closed_by_o = 0
     rest = node.lines
     for lacking in range(2, 6):  # short lines first, since they leave the most room
@@ -60,9 +70,8 @@ def _outlasts(tables: Record, node: Record, goal: int) -> bool:
             closed_by_o |= by_o
             chosen |= 1 << line
             if count_bits(chosen) > chaos_moves:
-                node.proof = chosen
-                return True
-    return False
+                return chosen
+    return 0
 
 
 @inline
@@ -73,16 +82,12 @@ def _can_pair(tables: Record, node: Record, target: int) -> bool:
     number, so she can answer those in the same way, and no line gains more than one mark from a move and its answer.
     Against a target below 0 she is in a hurry: each symbol gets its own pairs, and she spends every move on one.
     """
-    lines = node.lines
-    if target < 0:
-        most = (node.count + target - 1) >> 1
-    else:
-        order_moves = (node.count - target + 1) >> 1
-        if order_moves < 5:
-            lines &= node.within[order_moves]
-        lines, most = (lines | lines >> PER_SYMBOL) & X_LINES, node.count >> 1
+    lines, most = node.lines, (node.count + target - 1) >> 1
+    if target >= 0:
+        lines, most = lines_in_reach(node, target), node.count >> 1
+        lines = (lines | lines >> PER_SYMBOL) & X_LINES
 
-    choices, tracks = scratch(np.int64, 64), 0
+    choices, tracks = scratch(np.int64, SQUARES), 0
     while lines:
         line = lowest_bit(lines)
         lines ^= 1 << line
@@ -95,30 +100,40 @@ def _can_pair(tables: Record, node: Record, target: int) -> bool:
             return False
         choices[tracks] = squares
         tracks += 1
+    return _share_out(choices, tracks)
 
-    free = node.blanks
-    while tracks:
-        wanted = contested = 0
-        for track in range(tracks):
-            contested |= wanted & choices[track]
-            wanted |= choices[track] & free
-        if count_bits(wanted) < 2 * tracks:
-            return False
-        waiting = neediest = 0
-        for track in range(tracks):
-            squares = choices[track] & free
-            if count_bits(squares & ~contested) < 2:
-                choices[waiting] = squares
-                if count_bits(squares) < count_bits(choices[neediest]):
-                    neediest = waiting
-                waiting += 1
-        if waiting == tracks:  # none has a pair that nobody else wants, so guess
-            squares = choices[neediest]
-            if count_bits(squares) < 2:
+
+@inline
+def _share_out(choices: Pointer, tracks: int) -> bool:
+    """Give each track two of its choices of square, by augmenting paths."""
+    free = 0
+    for track in range(tracks):
+        free |= choices[track]
+    if count_bits(free) < 2 * tracks:
+        return False
+    owner, gives, to = scratch(np.int8, SQUARES), scratch(np.int8, SQUARES), scratch(np.int8, SQUARES)
+    for claim in range(2 * tracks):
+        track = claimant = claim >> 1
+        asked, waiting, seen = 1 << track, 0, 0
+        while not choices[track] & free:
+            squares = choices[track] & ~seen
+            seen |= squares
+            while squares:
+                square = lowest_bit(squares)
+                squares ^= 1 << square
+                rival = owner[square]
+                if not asked >> rival & 1:
+                    asked |= 1 << rival
+                    waiting |= 1 << rival
+                    gives[rival], to[rival] = square, track
+            if not waiting:
                 return False
-            first = 1 << lowest_bit((squares & ~contested) or squares)
-            free ^= first | 1 << lowest_bit(squares ^ first)
-            waiting -= 1
-            choices[neediest] = choices[waiting]
-        tracks = waiting
+            track = lowest_bit(waiting)
+            waiting ^= 1 << track
+        square = lowest_bit(choices[track] & free)
+        free ^= 1 << square
+        owner[square] = track
+        while track != claimant:
+            square, track = gives[track], to[track]
+            owner[square] = track
     return True

@@ -9,7 +9,8 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
-from chaoszoo.envs.kernels.intrinsics import record_reader
+from chaoszoo.envs.kernels.compiling import inline
+from chaoszoo.envs.kernels.intrinsics import Record, record_reader
 from chaoszoo.envs.order_and_chaos.game import OrderAndChaos
 from chaoszoo.envs.order_and_chaos.layout import LINES, SIXTHS, SQUARES
 
@@ -18,6 +19,7 @@ PER_SYMBOL = len(LINES)
 X_LINES = (1 << PER_SYMBOL) - 1
 EVERY_LINE = -1
 FIRST_OF_TRACKS = 0x5555_5555_5555_5555
+IN_SHARED_TRACKS = 0x0FFF_FFFF_0FFF_FFFF  # all but the short diagonals
 TURNS = 8  # of the square, mirrored or not
 
 # The answers to "can Order get at least the target?"
@@ -47,13 +49,19 @@ NODE = np.dtype(
         ("blanks", np.int64),
         ("count", np.int64),  # of blanks: even when Order is to move
         ("within", np.int64, (5,)),  # the lines, open or not, that lack at most 0, 1 … 4 marks
-        ("proof", np.int64),  # after a YES: lines that would be enough for it, were all the others closed
+        ("gets", np.int64),  # after a YES: what Order is sure of, which may be more than the target
+        ("proof", np.int64),  # and lines that would be enough for that, were all the others closed
+        ("forcing", np.bool_),  # in a run of fours, where Order tries nothing else and a NO only means "not so"
+        ("fresh", np.int64),  # the lines that the last moves of that run have helped
+        ("widened", np.bool_),  # to all moves
         ("key_lines", np.int64),
         ("key_squares", np.int64),
         ("first_visit", np.int64),
         ("action", np.int64),  # being tried
         ("untried", np.int64),
         ("moves", np.int32, (ACTIONS,)),  # the untried actions, each under its promise
+        ("killer", np.int64),  # the last move of Chaos at this depth that worked at a glance
+        ("answers", np.int8, (ACTIONS,)),  # and her last that worked against each move of Order's
     ],
     align=True,
 )
@@ -74,6 +82,17 @@ read_tables = record_reader(TABLES)
 read_node = record_reader(NODE)
 read_progress = record_reader(PROGRESS)
 read_entry = record_reader(ENTRY)
+
+
+@inline
+def twins_of(lines: int) -> int:
+    """The other line of each one's track."""
+    return ((lines & FIRST_OF_TRACKS) << 1 | lines >> 1 & FIRST_OF_TRACKS) & IN_SHARED_TRACKS
+
+
+@inline
+def suits_mover(node: Record) -> int:
+    return NO if node.count & 1 else YES
 
 
 def rows_of(layout: np.dtype[np.void], count: int) -> NDArray[np.uint8]:

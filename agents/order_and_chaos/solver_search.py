@@ -17,12 +17,15 @@ from chaoszoo.envs import checks
 from chaoszoo.envs.order_and_chaos.layout import SQUARES
 
 Marks = Sequence[int]  # the actions that make the board of an unfinished round
+OnProgress = Callable[[tuple[int, int], int], None]  # is given the bounds and the nodes so far
 
 MAX_NODES = 10**15
 MAX_MEGABYTES = 100_000
 _SLICE = 50_000  # nodes between looks at the clock, and chances for Ctrl-C
 _FIRST_ENTRIES = 4096
 _GROWTH = 8
+_FIRST_ALLOWANCE = 2_000  # nodes
+_ALLOWANCE_GROWTH = 3
 _CACHE_LINE = 64
 
 
@@ -68,7 +71,7 @@ class Search:
     def __init__(self, six_wins: bool, limits: Limits) -> None:
         self._tables = make_tables(six_wins)
         self._stack, self._progress = rows_of(NODE, SQUARES + 1), rows_of(PROGRESS, 1)
-        self._counts = self._progress.view(PROGRESS)[0, 0]
+        self._root, self._counts = self._stack.view(NODE)[0, 0], self._progress.view(PROGRESS)[0, 0]
         # The table grows in steps, and the last two sizes together must fit.
         self._sizes = [limits.megabytes * 10**6 // ENTRY.itemsize * _GROWTH // (_GROWTH + 1) - _CACHE_LINE]
         while self._sizes[-1] >= _GROWTH * _FIRST_ENTRIES:
@@ -78,6 +81,7 @@ class Search:
         # Compiling, on the first call, is not counted against the time.
         solver_kernels.begin(self._tables, self._stack, self._progress, np.empty(0, np.int64), 0)
         solver_kernels.resume(self._tables, self._stack, self._progress, self._table, 0)
+        move_entries(self._table[:0], self._table)
         self._deadline = time.monotonic() + (math.inf if limits.seconds is None else limits.seconds)
 
     @property
@@ -86,37 +90,36 @@ class Search:
 
     def reaches(self, marks: Marks, target: int) -> bool:
         """Whether Order can get at least `target`."""
-        solver_kernels.begin(self._tables, self._stack, self._progress, np.array(marks, np.int64), target)
-        while self.nodes < self._max_nodes and time.monotonic() < self._deadline:
-            if self._sizes and 2 * self._counts["stored"] > len(self._table):
-                old, self._table = self._table, _empty_table(self._sizes.pop())
-                move_entries(old, self._table)
-                del old
-            until = min(self._max_nodes, self.nodes + min(_SLICE, len(self._table)))
-            answer = solver_kernels.resume(self._tables, self._stack, self._progress, self._table, until)
-            if answer != OPEN:
-                return answer == YES
-        raise OutOfBudgetError
+        return self._ask(marks, target, MAX_NODES) == YES
 
-    def narrow(self, marks: Marks, on_progress: Callable[[tuple[int, int], int], None] | None = None) -> Finding:
-        """Close in on the value until it is known or the budget is spent.
+    def narrow(self, marks: Marks, on_progress: OnProgress | None = None, only: int | None = None) -> Finding:
+        """Close in on the value until it is known or the budget is spent, or `only` say whether it is that much.
 
-        A question costs more the nearer it is to the value, so this works inwards from whichever end was cheaper.
+        A question costs more the nearer it is to the value, which could be anywhere. So the middle and the two ends
+        take turns, with an allowance that grows when none is answered. The table keeps the work that they finished.
         """
         values, action = possible_values(marks), None
-        cost_below, cost_above = (0, 1) if order_moves(marks) else (1, 0)  # the mover's first, to have a move in hand
+        allowance, unanswered = _FIRST_ALLOWANCE, set[int]()
         with contextlib.suppress(OutOfBudgetError):
-            while len(values) > 1:
-                before, from_below = self.nodes, cost_below < cost_above
-                split = 1 if from_below else len(values) - 1
-                reached = self.reaches(marks, values[split])
-                values = values[split:] if reached else values[:split]
-                if reached == order_moves(marks):
-                    action = self.root_action
-                if from_below:
-                    cost_below += self.nodes - before
+            while len(values) > 1 and (only is None or values[0] < only <= values[-1]):
+                ends = [values[1], values[-1]] if order_moves(marks) else [values[-1], values[1]]
+                # The mover's safe end comes first, to have a move in hand.
+                targets = [values[len(values) // 2], *ends] if action is not None else ends
+                targets = targets if only is None else [only]
+                target = next((target for target in targets if target not in unanswered), None)
+                if target is None:
+                    allowance, unanswered = allowance * _ALLOWANCE_GROWTH, set()
+                    continue
+                answer = self._ask(marks, target, allowance if len(set(targets)) > 1 else MAX_NODES)
+                if answer == OPEN:
+                    unanswered.add(target)
+                    continue
+                if answer == YES:
+                    values = [value for value in values if value >= self._root["gets"]]
                 else:
-                    cost_above += self.nodes - before
+                    values = [value for value in values if value < target]
+                if (answer == YES) == order_moves(marks):
+                    action = self.root_action
                 if on_progress:
                     on_progress((values[0], values[-1]), self.nodes)
         return Finding((values[0], values[-1]), action)
@@ -128,7 +131,25 @@ class Search:
     @property
     def root_action(self) -> int:
         """The move that settled the last question in the mover's favour, or that was being tried."""
-        return int(self._stack.view(NODE)["action"][0, 0])
+        return int(self._root["action"])
+
+    def _ask(self, marks: Marks, target: int, allowance: int) -> int:
+        """`YES` or `NO`, or `OPEN` after `allowance` nodes."""
+        solver_kernels.begin(self._tables, self._stack, self._progress, np.array(marks, np.int64), target)
+        answer, last = OPEN, self.nodes + allowance
+        while answer == OPEN and self.nodes < last:
+            if self.nodes >= self._max_nodes or time.monotonic() >= self._deadline:
+                raise OutOfBudgetError
+            if self._sizes and 2 * self._counts["stored"] > len(self._table):
+                self._grow()
+            until = min(last, self._max_nodes, self.nodes + min(_SLICE, len(self._table)))
+            answer = solver_kernels.resume(self._tables, self._stack, self._progress, self._table, until)
+        return answer
+
+    def _grow(self) -> None:
+        larger = _empty_table(self._sizes.pop())
+        move_entries(self._table, larger)
+        self._table = larger
 
 
 def _empty_table(entries: int) -> NDArray[np.uint8]:

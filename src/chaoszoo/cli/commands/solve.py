@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seconds", type=float, help="stop after this long, with proven bounds")
     parser.add_argument("--nodes", type=int, help="stop after this many nodes, which repeats exactly")
     parser.add_argument("--megabytes", type=int, default=512, help="the most that the table may take (default: 512)")
+    parser.add_argument("--at-least", type=int, metavar="VALUE", help="ask only whether the value is this much")
     detail = parser.add_mutually_exclusive_group()
     detail.add_argument("--value-only", action="store_true", help="skip the best moves and the line")
     detail.add_argument("--all", action="store_true", help="add every move's value; the limits apply to that afresh")
@@ -50,6 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
             nodes=arguments.nodes,
             megabytes=arguments.megabytes,
             value_only=arguments.value_only,
+            at_least=arguments.at_least,
             on_progress=on_progress,
         )
         show = _as_json if arguments.json else _as_text
