@@ -25,6 +25,8 @@ else:
             "Step": "chaoszoo.envs.fronts.batch",
             "Symmetries": "chaoszoo.envs.symmetries",
             "make_batch": "chaoszoo.envs.fronts.batch",
+            "noise_and_spiral_v0": "chaoszoo.envs.noise_and_spiral_v0",
+            "order_and_chaos_v0": "chaoszoo.envs.order_and_chaos_v0",
         },
     )
 
