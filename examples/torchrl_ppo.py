@@ -23,7 +23,7 @@ except ModuleNotFoundError as error:
     raise SystemExit(f"{error}. In chaoszoo's folder, run: pip install '.[torchrl]'") from None
 
 GAMES = {"order_and_chaos": order_and_chaos_v0, "noise_and_spiral": noise_and_spiral_v0}
-ENVS, BATCH = 16, 512
+ENVS, BATCH, LEARNING_RATE = 16, 512, 3e-3
 PLANES = ("observation", "observation")
 
 
@@ -98,7 +98,7 @@ def train(game, seconds):
     ppo = ClipPPOLoss(
         make_actor(network), critic, entropy_coeff=0.01, critic_coeff=4.0, normalize_advantage=True, functional=False
     )
-    optimizer = torch.optim.Adam(network.parameters(), 3e-3)
+    optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE)
     envs = SerialEnv(ENVS, lambda: make_env(game))
     collector = Collector(
         envs, make_actor(network, ["agents"]), frames_per_batch=BATCH, auto_register_policy_transforms=False
@@ -118,8 +118,10 @@ def train(game, seconds):
             gains + (rows["reward"] > 0).sum(),
             losses + (rows["reward"] < 0).sum(),
         )
-        if time.monotonic() > deadline:
+        seconds_left = deadline - time.monotonic()
+        if seconds_left <= 0:
             break
+        optimizer.param_groups[0]["lr"] = LEARNING_RATE * seconds_left / seconds
     collector.shutdown()
     print(f"Learned from {moves} moves, with {gains} gains and {losses} losses.")
     return network
