@@ -22,7 +22,8 @@ def glance(tables: Record, node: Record, target: int) -> int:
         return NO
     if node.forcing:
         return OPEN
-    if target < 0 and (proof := _outlasting_lines(tables, node, 1 - target)):
+    proof = _outlasting_lines(tables, node, 1 - target) if target < 0 else 0
+    if proof:
         return _settle(node, target, proof, target)
     if not count & 1 and _can_pair(tables, node, target):
         return NO

@@ -17,7 +17,14 @@ from chaoszoo.agents.order_and_chaos.solver_layout import (
     suits_mover,
 )
 from chaoszoo.agents.order_and_chaos.solver_memory import SYMMETRIC_FROM, recall, remember
-from chaoszoo.agents.order_and_chaos.solver_moves import drop_moves_no_better, list_all, list_blocks, list_fours, step, take_move
+from chaoszoo.agents.order_and_chaos.solver_moves import (
+    drop_moves_no_better,
+    list_all,
+    list_blocks,
+    list_fours,
+    step,
+    take_move,
+)
 from chaoszoo.envs.kernels.compiling import inline, inner, kernel
 from chaoszoo.envs.kernels.intrinsics import Array, Record
 from chaoszoo.envs.order_and_chaos.layout import ALL_SQUARES, SQUARES
@@ -30,8 +37,6 @@ def begin(table_rows: Array, stack: Array, progress_rows: Array, marks: Array, t
     """Pose the question for the board that these actions make."""
     tables, root, progress = read_tables(table_rows, 0), read_node(stack, 0), read_progress(progress_rows, 0)
     root.lines, root.blanks, root.count = EVERY_LINE, ALL_SQUARES, SQUARES
-
-_LOOK_AHEAD = 8  # of Chaos's moves
     for lacking in range(5):
         root.within[lacking] = 0
     for index in range(len(marks)):
@@ -83,7 +88,8 @@ def _visit(tables: Record, node: Record, progress: Record) -> int:
     """Answer at a glance, or else list the forcing moves. They are few, and settle most nodes."""
     node.first_visit, node.widened, node.untried = progress.visits, False, 0
     if not progress.depth:
-        list_all(tables, node, progress.target, -1)
+        node.action = -1
+        list_all(tables, node, progress.target)
         return OPEN
     answer = glance(tables, node, progress.target)
     if answer == OPEN:
@@ -109,7 +115,7 @@ def _widen(tables: Record, stack: Array, progress: Record, table: Array) -> int:
     answer = recall(tables, table, node, target)
     if answer != OPEN:
         return answer
-    list_all(tables, node, target, node.action)
+    list_all(tables, node, target)
     if chaos:
         listed = node.untried
         for _ in range(listed if node.count >= SYMMETRIC_FROM else min(listed, _LOOK_AHEAD)):

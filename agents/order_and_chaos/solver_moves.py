@@ -20,6 +20,7 @@ _CROSSED_BY_OWN = 0.1
 _CROSSED_BY_OTHER = np.array([0.05, 0.8])  # for Order, and for Chaos
 _HELP = np.array([1.3, 0.65])  # what helping a line counts, where closing it counts 1
 
+_LINES = 2 * PER_SYMBOL
 _ACTION_BITS = 7
 _ACTION = (1 << _ACTION_BITS) - 1
 _FAVOURITE = 1 << 22
@@ -72,7 +73,8 @@ def list_blocks(tables: Record, node: Record) -> None:
 
 
 @inner
-def list_all(tables: Record, node: Record, target: int, favourite: int) -> None:
+def list_all(tables: Record, node: Record, target: int) -> None:
+    """List every move. `node.action`, unless it is −1, is tried first."""
     promises = scratch(np.float64, ACTIONS)
     _weigh(tables, node, target, promises)
     node.gets, node.proof, node.untried, node.widened = SQUARES, 0, 0, True
@@ -81,14 +83,11 @@ def list_all(tables: Record, node: Record, target: int, favourite: int) -> None:
         square = lowest_bit(squares)
         squares &= squares - 1
         for action in (square, square + SQUARES):
-            if action == favourite:
-                _add(node, action, _FAVOURITE)
-            elif not node.count & 1:
-                _add(node, action, int(1000 * promises[action]))
-            elif threes & tables.helps[action] & tables.through[square]:  # Chaos would make a four
-                _add(node, action, -_FAVOURITE)
-            else:
-                _add(node, action, int(-1000 * promises[action]))
+            promise = int(1000 * promises[action])
+            if node.count & 1:
+                makes_four = threes & tables.helps[action] & tables.through[square]
+                promise = -_FAVOURITE if makes_four else -promise
+            _add(node, action, _FAVOURITE if action == node.action else promise)
 
 
 @inline
@@ -100,7 +99,7 @@ def _add(node: Record, action: int, promise: int) -> None:
 @inline
 def _weigh(tables: Record, node: Record, target: int, promises: Pointer) -> None:
     """Guess what each action does for Order. A line is worth more for the worth of those that cross it."""
-    worths, pulls = scratch(np.float64, 2 * PER_SYMBOL), scratch(np.float64, ACTIONS)
+    worths, pulls = scratch(np.float64, _LINES), scratch(np.float64, ACTIONS)
     for action in range(ACTIONS):
         promises[action] = pulls[action] = 0.0
     rest, twins, in_reach, role = node.lines, twins_of(node.lines), lines_in_reach(node, target), node.count & 1
@@ -108,20 +107,21 @@ def _weigh(tables: Record, node: Record, target: int, promises: Pointer) -> None
         line = lowest_bit(rest)
         rest ^= 1 << line
         squares, own = tables.members[line % PER_SYMBOL] & node.blanks, SQUARES * (line >= PER_SYMBOL)
-        worths[line] = worth = (
+        worths[line] = (
             _WORTH[count_bits(squares)]
             * (_WITH_TWIN if twins >> line & 1 else 1.0)
             * (1.0 if in_reach >> line & 1 else _OUT_OF_REACH)
         )
         while squares:
-            pulls[own + lowest_bit(squares)] += worth
+            pulls[own + lowest_bit(squares)] += worths[line]
             squares &= squares - 1
     rest = node.lines
     while rest:
         line = lowest_bit(rest)
         rest ^= 1 << line
         squares, own = tables.members[line % PER_SYMBOL] & node.blanks, SQUARES * (line >= PER_SYMBOL)
-        other, crossing, unread = SQUARES - own, 1.0, squares
+        other, crossing = SQUARES - own, 1.0
+        unread = tables.members[line % PER_SYMBOL] & node.blanks
         while unread:
             square = lowest_bit(unread)
             unread &= unread - 1
@@ -132,7 +132,8 @@ def _weigh(tables: Record, node: Record, target: int, promises: Pointer) -> None
             squares &= squares - 1
             promises[own + square] += _HELP[role] * stake
             promises[other + square] -= stake
-        if spoilers := tables.spoilers[line % PER_SYMBOL] & node.blanks:
+        spoilers = tables.spoilers[line % PER_SYMBOL] & node.blanks
+        if spoilers:
             promises[own + lowest_bit(spoilers)] -= stake
 
 
