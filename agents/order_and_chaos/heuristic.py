@@ -54,11 +54,10 @@ def _worth_to_order(rules: Record, room: Array, order_moved: bool) -> int:
         return _ROUND if ending == FIVE else -_ROUND
     x_fives, o_fives = winning_squares(state, X), winning_squares(state, O)
     threats = count_bits(x_fives) + count_bits(o_fives)
-    if not order_moved:
-        decided = int(threats > 0)
-    else:
-        decided = -1 if _chaos_can_finish(rules, room) else int(threats > 1)
-    return decided * _DECIDED_NEXT + _promise(state)
+    if order_moved and _chaos_can_finish(rules, room):
+        return _promise(state) - _DECIDED_NEXT
+    blocks = 1 if order_moved else 0  # that Chaos has time for
+    return _promise(state) + _DECIDED_NEXT * (threats > blocks)
 
 
 @inline

@@ -1,0 +1,82 @@
+"""`search:N:CHECKPOINT`: a network that looks ahead before it moves."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chaoszoo.agents import puct
+from chaoszoo.agents.agent import Agent
+from chaoszoo.agents.lookahead import concession
+from chaoszoo.agents.network_agent import NetworkAgent, outcome_values
+from chaoszoo.envs import checks
+from chaoszoo.envs.errors import InputError
+from chaoszoo.envs.game import Game
+from chaoszoo.envs.kernels.compiling import specialise
+from chaoszoo.envs.positions import Actions, Positions, Seeds
+
+MAX_SIMULATIONS = 100_000  # a tree of at most 99 MB
+
+_EXPLORATION = 1.25
+_CAUTION = 0.1  # how much worse than its position an untried move is taken to be
+_SOFTENING = 1.0
+_FOREST_BYTES = 128_000_000  # a larger batch is searched a part at a time
+_MOST_TREES = 256
+
+
+class GuidedSearchAgent(Agent):
+    """PUCT, led by an agent's `assess`, which is called once per simulation for a whole batch of games."""
+
+    def __init__(self, network_agent: NetworkAgent, simulations: int, seed: int | None = None) -> None:
+        if not callable(getattr(network_agent, "assess", None)):
+            raise InputError(
+                f"{checks.quoted(network_agent)} can't guide a search. Give a checkpoint's agent, or one with `assess`."
+            )
+        self.simulations = checks.integer("the number of simulations", simulations, 1, MAX_SIMULATIONS)
+        super().__init__(f"search:{self.simulations}:{network_agent.name}", seed)
+        self.guide = network_agent
+        self.game = network_agent.game
+
+    def check(self, game: Game) -> None:
+        self.guide.check(game)
+
+    def choose(self, positions: Positions, seeds: Seeds) -> Actions:
+        size = min(_MOST_TREES, _FOREST_BYTES // ((self.simulations + 1) * puct.NODE.itemsize))
+        parts = [slice(start, start + size) for start in range(0, len(positions), size)]
+        return np.concatenate([self._search(positions[part], seeds[part]) for part in parts])
+
+    def _search(self, roots: Positions, seeds: Seeds) -> Actions:
+        game, leaves = roots.game, roots[:]
+        kernels, barred = specialise(puct, game.kernels), concession(game)
+        trees = np.zeros(len(roots), puct.TREE)
+        trees["dice"][:, 0], trees["lowest"], trees["highest"] = seeds, np.inf, -np.inf
+        forest = np.empty((len(roots), self.simulations + 1), puct.NODE)
+        choices = np.empty(game.num_actions, np.int8)
+        for step in range(self.simulations + 1):  # the first assesses the roots
+            kernels.descend_all(game.tables, roots.states, trees, forest, step, leaves.states, _EXPLORATION, _CAUTION)
+            priors, values = self._assess(leaves)
+            kernels.back_up_all(game.tables, trees, forest, leaves.states, priors, values, barred, choices)
+        actions = np.empty(len(roots), np.int64)
+        kernels.most_visited_all(roots.states, forest, actions)
+        return actions
+
+    def _assess(self, leaves: Positions) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
+        """Priors for the leaves that aren't finished, and values for them all, from player_0's side."""
+        finished, values = leaves.finished, np.empty(len(leaves))
+        if finished.any():
+            values[finished] = outcome_values(leaves[finished])
+        going_on = leaves[~finished]
+        shape = (len(going_on), leaves.game.num_actions)
+        if not len(going_on):
+            return np.empty(shape, np.float32), values
+        signs = 1 - 2 * going_on.player
+        priors, for_mover = map(np.asarray, self.guide.assess(going_on))
+        if priors.shape != shape or for_mover.shape != shape[:1]:
+            raise InputError(
+                f"{self.guide.name} must assess positions with shapes {shape} and {shape[:1]}, "
+                f"not {priors.shape} and {for_mover.shape}."
+            )
+        totals = priors.sum(axis=1)
+        if not (np.isfinite(for_mover + totals).all() and priors.min() >= 0 and totals.min() > 0):
+            raise InputError(f"{self.guide.name} must assess positions with finite values and probabilities.")
+        values[~finished] = signs * for_mover
+        softened = np.array(priors, np.float32, order="C") ** _SOFTENING
+        return softened / softened.sum(axis=1, keepdims=True), values
