@@ -16,8 +16,7 @@ from chaoszoo.envs.positions import Actions, Positions, Seeds
 MAX_SIMULATIONS = 100_000  # a tree of at most 99 MB
 
 _EXPLORATION = 1.25
-_CAUTION = 0.1  # how much worse than its position an untried move is taken to be
-_SOFTENING = 1.0
+_CAUTION = 0.1  # how much worse than its position an untried move is taken to be, as a share of the tree's range
 _FOREST_BYTES = 128_000_000  # a larger batch is searched a part at a time
 _MOST_TREES = 256
 
@@ -78,5 +77,4 @@ class GuidedSearchAgent(Agent):
         if not (np.isfinite(for_mover + totals).all() and priors.min() >= 0 and totals.min() > 0):
             raise InputError(f"{self.guide.name} must assess positions with finite values and probabilities.")
         values[~finished] = signs * for_mover
-        softened = np.array(priors, np.float32, order="C") ** _SOFTENING
-        return softened / softened.sum(axis=1, keepdims=True), values
+        return np.ascontiguousarray(priors / totals[:, None], np.float32), values
