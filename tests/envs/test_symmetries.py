@@ -60,6 +60,7 @@ def test_a_wrong_number_or_shape_is_refused():
     for call, values, which in [
         (symmetries.action, 0, 16),
         (symmetries.action, -1, 0),
+        (symmetries.action, [0, 1, 2], [0, 1]),
         (symmetries.mask, np.zeros(71), 0),
         (symmetries.mask, np.zeros((3, 72)), [0, 1]),
         (symmetries.observation, np.zeros((8, 6, 6)), 0),
