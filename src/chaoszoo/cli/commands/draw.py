@@ -1,0 +1,33 @@
+"""Make a picture or an animated GIF of a saved game."""
+
+import argparse
+from pathlib import Path
+
+from chaoszoo.cli.board import add_record_arguments, read_chosen_records
+from chaoszoo.envs import checks
+from chaoszoo.envs.errors import InputError
+from chaoszoo.envs.files import write_atomically
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_record_arguments(parser)
+    parser.add_argument("--out", required=True, type=Path, help="a .png for one position, or a .gif for the game")
+    parser.add_argument("--moves", type=int, metavar="N", help="stop after this many moves (default: all)")
+    parser.add_argument("--width", type=int, metavar="PIXELS", help="default: 480, or more for a large board")
+    parser.add_argument("--seconds", type=float, default=0.6, help="for each move of a GIF (default: %(default)s)")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from chaoszoo.web import pictures
+
+    kind = arguments.out.suffix.lower()
+    if kind not in (".png", ".gif"):
+        raise InputError(f"--out must end in .png, for one position, or in .gif, for the game: {arguments.out}")
+    width = None if arguments.width is None else checks.integer("--width", arguments.width, 100, 2000)
+    seconds = checks.number("--seconds", arguments.seconds, 0.02, 60)
+    record = read_chosen_records(arguments)[arguments.number - 1]
+    length = len(record.moves)
+    moves = length if arguments.moves is None else checks.integer("--moves", arguments.moves, 0, length)
+    data = pictures.still(record, moves, width) if kind == ".png" else pictures.animation(record, moves, width, seconds)
+    write_atomically(arguments.out, data)
+    print(f"Wrote {arguments.out} ({len(data) / 1000:,.0f} kB).")

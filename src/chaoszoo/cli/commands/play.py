@@ -1,0 +1,38 @@
+"""Play either game in the browser, against an agent or a friend, or watch two agents."""
+
+import argparse
+
+from chaoszoo.cli.board import add_server_arguments
+from chaoszoo.cli.settings import add_game_arguments, read_settings
+from chaoszoo.envs.registry import GAMES
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "agents",
+        nargs="*",
+        metavar="AGENT",
+        help="more agents to offer, such as a checkpoint; the first is your opponent (default: pretrained)",
+    )
+    add_game_arguments(parser)
+    add_server_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from chaoszoo.envs import make_game
+    from chaoszoo.evaluate.entrants import Entrant, settle_game
+    from chaoszoo.web.server import serve
+    from chaoszoo.web.service import Launch
+
+    # `chaoszoo play noise_and_spiral` can only mean the game.
+    name = arguments.game or next((word for word in arguments.agents if word in GAMES), None)
+    entrants = {spec: Entrant.of(spec) for spec in arguments.agents if spec not in GAMES}
+    opponent = list(entrants.values())[:1]
+    if name is None and not any(entrant.agent.game for entrant in opponent):
+        name = Launch.game
+    rules = read_settings(arguments.rules)
+    game = settle_game(opponent, name, rules)
+    defaults = make_game(game.name).options
+    options = {key: value for key, value in game.options.items() if key in rules or value != defaults.get(key)}
+    agents = {spec: entrant.agent for spec, entrant in entrants.items()}
+    serve(Launch(game.name, options, agents), arguments.port, open_browser=not arguments.no_browser)

@@ -1,0 +1,102 @@
+"""Games as the page sends and receives them. Each request carries its whole game, so none can spoil another."""
+
+import dataclasses
+import functools
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from chaoszoo.envs import checks
+from chaoszoo.envs.errors import InputError
+from chaoszoo.envs.game import Game
+from chaoszoo.envs.position import Position
+from chaoszoo.envs.registry import GAMES, make_game
+from chaoszoo.evaluate.records import Record
+from chaoszoo.web.limits import MAX_MOVES, MAX_NAME
+from chaoszoo.web.replaying import each_position, earlier_rounds
+
+Message = dict[str, Any]
+
+
+def read_record(message: Mapping[str, Any], *other_fields: str) -> Record:
+    """The game in a request. Its moves are checked when they are played."""
+    checks.known_keys("field", message, ["game", "options", "seed", "moves", "forfeited", *other_fields])
+    options, seed, moves = message.get("options", {}), message.get("seed", "0"), message.get("moves", [])
+    players = message.get("players", ["player_0", "player_1"])
+    if not isinstance(options, dict):
+        raise InputError(f"options must be an object, not {checks.quoted(options)}.")
+    if not isinstance(seed, str) or not re.fullmatch("[0-9]{1,20}", seed):  # JavaScript's numbers would round it
+        raise InputError(f"seed must be a string of up to 20 digits, not {checks.quoted(seed)}.")
+    if not _are_texts(moves):
+        raise InputError(f"moves must be a list of notation, not {checks.quoted(moves)}.")
+    if not _are_texts(players) or len(players) != 2:
+        raise InputError(f"players must be a list of two names, not {checks.quoted(players)}.")
+    check_length(len(moves))
+    return Record(
+        _game(checks.choice("game", message.get("game"), GAMES), json.dumps(options)),
+        (players[0][:MAX_NAME], players[1][:MAX_NAME]),
+        int(seed),
+        tuple(moves),
+        checks.flag("forfeited", message.get("forfeited", False)),
+    )
+
+
+def check_length(moves: int) -> None:
+    if moves > MAX_MOVES:
+        raise InputError(f"the board shows games of up to {MAX_MOVES:,} moves, and this one has {moves:,}.")
+
+
+def describe_record(record: Record, number: int) -> Message:
+    result = record.position().result()
+    return {
+        "number": number,
+        "game": record.game.name,
+        "options": record.game.options,
+        "seed": str(record.seed),
+        "moves": record.moves,
+        "forfeited": record.forfeited,
+        "players": [name[:MAX_NAME] for name in record.players],
+        "result": result and result._asdict(),
+    }
+
+
+def describe_position(record: Record, at: int) -> Message:
+    """All that the page draws after `at` of a game's moves."""
+    movers, recent = [], list[Position]()
+    for count, each in enumerate(each_position(record)):
+        movers.append(each.player)
+        if at - 1 <= count <= at:
+            recent.append(each)
+    position, result = recent[-1], recent[-1].result()
+    return {
+        "options": record.game.options,
+        "moves": each.moves(),
+        "movers": movers[:-1],
+        "at": at,
+        "player": position.player,
+        "result": result and result._asdict(),
+        "view": _plain(position.view()),
+        "previous": _plain(recent[0].view()) if at else None,
+        "rounds": [{"moves": moves, "view": _plain(view)} for moves, view in earlier_rounds(position)],
+        "actions": _notation(record.game),
+        "legal": position.legal_actions(),
+    }
+
+
+def _are_texts(items: object) -> bool:
+    return isinstance(items, list) and all(isinstance(item, str) for item in items)
+
+
+def _plain(view: Any) -> Message:
+    return {**dataclasses.asdict(view), "result": view.result and view.result._asdict()}
+
+
+@functools.lru_cache(maxsize=16)
+def _game(name: str, options: str) -> Game:
+    return make_game(name, **json.loads(options))
+
+
+@functools.lru_cache(maxsize=16)
+def _notation(game: Game) -> list[str]:
+    return [game.action_to_text(action) for action in range(game.num_actions)]

@@ -1,0 +1,59 @@
+"""The agents that a page may choose from. A request picks one by name, and can never add to them."""
+
+import contextlib
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+
+from chaoszoo.agents.agent import Agent
+from chaoszoo.agents.specs import make_agent
+from chaoszoo.envs import checks
+from chaoszoo.envs.errors import InputError
+from chaoszoo.envs.game import Game
+from chaoszoo.envs.position import Position
+
+SHIPPED = "pretrained"
+_SLOW_TO_LOAD = (SHIPPED, f"search:200:{SHIPPED}")  # they need torch, and play every game
+_BASELINES = ("heuristic", "random", "mcts:1000", "mcts:10000", "solver")
+
+
+class Roster:
+    def __init__(self, named: Mapping[str, Agent]) -> None:
+        """`named` holds the agents from the command line, which are offered first."""
+        self._agents = {**{name: make_agent(name) for name in _BASELINES}, **named}
+        self._locks = {name: threading.Lock() for name in (*named, *_SLOW_TO_LOAD, *_BASELINES)}
+
+    def players(self, game: Game) -> list[str]:
+        return [name for name in self._locks if name not in self._agents or _plays(self._agents[name], game)]
+
+    def analysts(self, game: Game) -> list[str]:
+        """The networks, which give probabilities and a value."""
+        networks = [name for name in self.players(game) if hasattr(self._agents.get(name), "assess")]
+        return list(dict.fromkeys([SHIPPED, *networks]))
+
+    @contextlib.contextmanager
+    def borrow(self, name: object) -> Iterator[Agent]:
+        """An agent for one thread's sole use. Each has its own lock, so a long search holds up no other."""
+        if not isinstance(name, str) or name not in self._locks:
+            raise checks.unknown("agent", name, self._locks)
+        with self._locks[name]:
+            if name not in self._agents:
+                self._agents[name] = make_agent(name)
+            yield self._agents[name]
+
+    def warm_up(self, games: Iterable[Game]) -> None:
+        """Load the shipped agent and the games' kernels, so that the first move is answered at once."""
+        for game in games:
+            position = Position(game)
+            position.view()
+            with contextlib.suppress(InputError), self.borrow(SHIPPED) as agent:  # the page is told if it asks
+                agent.act(position)
+
+
+def _plays(agent: Agent, game: Game) -> bool:
+    if agent.game is not None:
+        return agent.game.name == game.name
+    try:
+        agent.check(game)
+    except InputError:
+        return False
+    return True

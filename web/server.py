@@ -1,0 +1,45 @@
+"""Running the board on this machine."""
+
+import contextlib
+import errno
+import os
+import socket
+import threading
+import webbrowser
+
+import uvicorn
+
+from chaoszoo.envs import checks
+from chaoszoo.envs.errors import InputError
+from chaoszoo.web.app import make_app
+from chaoszoo.web.service import Launch, Service
+
+HOST = "127.0.0.1"
+_GRACE = 5  # seconds that work in hand gets after Ctrl-C
+
+
+def serve(launch: Launch, port: int, *, open_browser: bool) -> None:
+    """Serve until Ctrl-C. Port 0 takes any that is free."""
+    with _listen(checks.integer("the port", port, 0, 65535)) as listener:
+        service = Service(launch)
+        config = uvicorn.Config(
+            make_app(service), log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=_GRACE
+        )
+        address = f"http://{HOST}:{listener.getsockname()[1]}/"
+        print(f"The board is at {address}  (Ctrl-C stops it)", flush=True)
+        warming_up = threading.Thread(target=service.warm_up, daemon=True)
+        warming_up.start()
+        if open_browser:  # in a thread, since with some browsers it doesn't return
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        with contextlib.suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+        warming_up.join(_GRACE)  # torch may crash if Python exits while it loads
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((HOST, port))
+    except OSError as error:
+        in_use = error.errno == errno.EADDRINUSE
+        cause = "is in use, perhaps by another board" if in_use else f"can't be opened: {os.strerror(error.errno or 0)}"
+        raise InputError(f"port {port} {cause}. Choose another with --port, or --port 0 for any free one.") from None

@@ -1,0 +1,132 @@
+"""What the page can ask for. Each answer is a function from one message to another, and knows nothing of HTTP."""
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from chaoszoo.agents.agent import Agent, game_module
+from chaoszoo.envs import checks
+from chaoszoo.envs.errors import InputError
+from chaoszoo.envs.game import Game
+from chaoszoo.envs.position import Position
+from chaoszoo.envs.registry import GAMES, make_game
+from chaoszoo.evaluate.conditions import mix
+from chaoszoo.evaluate.records import Record, format_records, parse_records
+from chaoszoo.web import limits
+from chaoszoo.web.messages import Message, check_length, describe_position, describe_record, read_record
+from chaoszoo.web.roster import Roster
+
+
+@dataclasses.dataclass(frozen=True)
+class Launch:
+    """What the command line asked for."""
+
+    game: str = next(iter(GAMES))
+    options: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # where they differ from the page's own
+    agents: Mapping[str, Agent] = dataclasses.field(default_factory=dict)  # the first is the opponent
+    records: Mapping[int, Record] = dataclasses.field(default_factory=dict)  # by their numbers in the file
+    number: int = 1  # of the record to open
+
+
+class Service:
+    def __init__(self, launch: Launch) -> None:
+        self._roster = Roster(launch.agents)
+        self._games = {name: make_game(name) for name in dict.fromkeys([launch.game, *GAMES])}
+        start = {
+            "game": launch.game,
+            "options": launch.options,
+            "opponent": self._roster.players(self._games[launch.game])[0],
+            "records": [describe_record(record, number) for number, record in launch.records.items()],
+            "number": launch.number,
+        }
+        self.setup: Message = {
+            **start,
+            "launch": hashlib.sha256(json.dumps(start).encode()).hexdigest(),  # a tab keeps its game while this holds
+            "games": [self._describe_game(self._games[name]) for name in GAMES],
+            "max_file_bytes": limits.MAX_FILE_BYTES,
+        }
+
+    def warm_up(self) -> None:
+        self._roster.warm_up(self._games.values())
+
+    def position(self, message: Message) -> Message:
+        """The position after `at` moves, or else after them all and one more `move`."""
+        record = read_record(message, "at", "move")
+        if "move" not in message:
+            at = checks.integer("at", message.get("at", len(record.moves)), 0, len(record.moves))
+            return describe_position(record, at)
+        check_length(len(record.moves) + 1)
+        position = record.position()
+        position.play(message["move"])
+        return describe_position(Record.of(position), len(position.actions))
+
+    def move(self, message: Message) -> Message:
+        """An agent's move. The game's seed settles it, so asking again gives the same."""
+        position = _unfinished(message, "agent")
+        with self._roster.borrow(message.get("agent")) as agent:
+            [action] = agent.act_batch(position.as_positions(), mix(position.seed, len(position.actions)))
+        return {"move": position.game.action_to_text(action)}
+
+    def assessment(self, message: Message) -> Message:
+        """A network's probability of each move, and its value for the mover."""
+        position = _unfinished(message, "agent")
+        with self._roster.borrow(message.get("agent")) as agent:
+            if not hasattr(agent, "assess"):
+                raise InputError(f"{message['agent']} is no network, so it has no analysis to give.")
+            agent.check(position.game)
+            [shares], [value] = agent.assess(position.as_positions())
+        legal = {action: float(shares[action]) for action in position.legal_actions()}
+        return {"value": float(value), "probabilities": _by_notation(position.game, legal)}
+
+    def solution(self, message: Message) -> Message:
+        """The exact value of every move, or of none if that is out of reach."""
+        position = _unfinished(message)
+        solved = game_module(position.game, "solver").solve(position, nodes=limits.SOLVER_NODES, value_only=True)
+        return {"values": _by_notation(position.game, solved.action_values)}
+
+    def save(self, message: Message) -> Message:
+        record = read_record(message, "players")
+        return {"text": format_records([Record.of(record.position(), record.players)])}
+
+    def load(self, message: Message) -> Message:
+        checks.known_keys("field", message, ["text"])
+        if not isinstance(text := message.get("text"), str):
+            raise InputError(f"text must be the text of a record, not {checks.quoted(text)}.")
+        records = parse_records(text)
+        if len(records) > limits.MAX_OPEN_GAMES:
+            raise InputError(
+                f"the page opens up to {limits.MAX_OPEN_GAMES:,} games, and this file has {len(records):,}. "
+                "Open it with: chaoszoo replay FILE"
+            )
+        return {"records": [describe_record(record, number) for number, record in enumerate(records, 1)]}
+
+    def _describe_game(self, game: Game) -> Message:
+        return {
+            "name": game.name,
+            "title": game.title,
+            "options": game.options,
+            "agents": self._roster.players(game),
+            "analysts": self._roster.analysts(game),
+            "solvable": _has_solver(game),
+        }
+
+
+def _has_solver(game: Game) -> bool:
+    try:
+        game_module(game, "solver")
+    except InputError:
+        return False
+    return True
+
+
+def _unfinished(message: Message, *other_fields: str) -> Position:
+    position = read_record(message, *other_fields).position()
+    if position.finished:
+        raise InputError("the game is over, so there is no move to choose.")
+    return position
+
+
+def _by_notation(game: Game, numbers: Mapping[int, float]) -> dict[str, float]:
+    return {game.action_to_text(action): number for action, number in numbers.items()}

@@ -1,0 +1,129 @@
+// The board and the tools beside it: pointing by mouse, touch or keyboard, for any game.
+
+import { byId, fill, placed, svg } from "./dom.js";
+
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const WHEEL_PAUSE = 140; // milliseconds between turns, since a trackpad sends a stream
+
+export class Board {
+  /** The cell being pointed at: `{name, x, y, label}`. */
+  cursor = null;
+  /** What the player is about to put down. Each game has its own kind. */
+  hand = null;
+  #element = byId("board");
+  #layers = Object.fromEntries(["art", "hints", "preview", "cells"].map((name) => [name, svg("g", { class: name })]));
+  #scene = null;
+  #drawn = null;
+  #kind = null;
+  #touching = false;
+  #turnedAt = 0;
+  #column = 0; // where up and down aim for, so that they don't drift across a hex grid
+
+  constructor(table) {
+    this.table = table;
+    const element = this.#element;
+    element.append(...Object.values(this.#layers));
+    element.onpointerdown = (event) => (this.#touching = event.pointerType !== "mouse");
+    element.onpointermove = (event) => event.pointerType === "mouse" && this.#point(this.#cellOf(event));
+    element.onpointerleave = (event) => event.pointerType === "mouse" && this.#point(null);
+    element.onclick = (event) => this.#press(this.#cellOf(event));
+    element.oncontextmenu = (event) => this.#turn(event, 1);
+    element.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
+    element.onkeydown = (event) => this.#key(event);
+    element.onfocus = () => element.matches(":focus-visible") && this.#point(this.cursor ?? this.#middle());
+  }
+
+  /** `kind` is the game's module, and `findings` the analysis to lay over the board. */
+  show(kind, findings) {
+    const { table } = this;
+    if (kind !== this.#kind) [this.#kind, this.hand, this.cursor] = [kind, new kind.Hand(table, this), null];
+    if (table.view !== this.#drawn) this.redraw();
+    this.#element.classList.toggle("playable", table.personToMove);
+    fill(this.#layers.hints, findings && kind.hints(this.#scene.cells, findings));
+    this.refresh();
+  }
+
+  redraw() {
+    this.#drawn = this.table.view;
+    this.#scene = this.hand.scene();
+    const { viewBox, art, cells, outline } = this.#scene;
+    this.#element.setAttribute("viewBox", viewBox);
+    fill(this.#layers.art, art);
+    const target = ({ name, label }) => ({ id: `cell-${name}`, role: "option", "aria-label": label, d: outline });
+    fill(
+      this.#layers.cells,
+      cells.map((cell) => placed(cell, svg("path", target(cell)))),
+    );
+    this.cursor = cells.find((cell) => cell.name === this.cursor?.name) ?? null;
+  }
+
+  /** Draw again what follows the cursor and the hand. */
+  refresh() {
+    const { cursor } = this;
+    const ring = cursor && placed(cursor, svg("path", { class: "cursor", d: this.#scene.outline }));
+    fill(this.#layers.preview, cursor && this.table.personToMove && this.hand.preview(cursor), ring);
+    this.#element.setAttribute("aria-activedescendant", cursor ? `cell-${cursor.name}` : "");
+    fill(byId("tools"), this.hand.tools());
+  }
+
+  playAtCursor() {
+    if (this.table.betweenRounds) return this.table.nextRound();
+    this.table.play(this.hand.moveAt(this.cursor));
+    if (this.#touching) this.#point(null);
+  }
+
+  #cellOf(event) {
+    return this.#scene?.cells.find((cell) => `cell-${cell.name}` === event.target.id) ?? null;
+  }
+
+  #middle() {
+    return this.#scene?.cells[Math.floor(this.#scene.cells.length / 2)] ?? null;
+  }
+
+  #point(cell, column = cell?.x) {
+    if (cell === this.cursor) return;
+    [this.cursor, this.#column] = [cell, column];
+    this.refresh();
+  }
+
+  /** A finger can't hover, so where there is a choice to make, its first tap only points. */
+  #press(cell) {
+    const onlyPoints = cell && this.#touching && cell !== this.cursor && this.hand.needsPreview(cell);
+    this.#point(cell);
+    if (cell && !onlyPoints) this.playAtCursor();
+  }
+
+  #turn(event, step) {
+    if (!this.cursor || !this.table.personToMove) return;
+    event.preventDefault();
+    this.hand.turn(step);
+  }
+
+  #wheel(event) {
+    if (event.ctrlKey || !this.cursor || !this.hand.needsPreview(this.cursor)) return;
+    const due = event.timeStamp - this.#turnedAt > WHEEL_PAUSE;
+    if (due) this.#turnedAt = event.timeStamp;
+    this.#turn(event, due ? Math.sign(event.deltaY) : 0);
+  }
+
+  #key(event) {
+    if (!this.#scene || event.altKey || event.ctrlKey || event.metaKey) return;
+    const confirms = event.key === "Enter" || event.key === " ";
+    if (!confirms && !ARROWS[event.key]) return;
+    event.preventDefault();
+    this.#touching = false;
+    if (!this.cursor) this.#point(this.#middle());
+    else if (confirms) this.playAtCursor();
+    else this.#walk(...ARROWS[event.key]);
+  }
+
+  /** To the nearest cell along the row, or in the next row. It crosses any hole in the board. */
+  #walk(across, down) {
+    const from = this.cursor;
+    const ahead = (cell) => (down ? (cell.y - from.y) * down > 0 : cell.y === from.y && (cell.x - from.x) * across > 0);
+    const aim = down ? this.#column : from.x;
+    const nearer = (a, b) => (a.y - b.y) * down || Math.abs(a.x - aim) - Math.abs(b.x - aim);
+    const [next] = this.#scene.cells.filter(ahead).sort(nearer);
+    if (next) this.#point(next, down ? aim : next.x);
+  }
+}
