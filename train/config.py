@@ -74,17 +74,16 @@ class Config:
 
     epochs: int = _within(1, 100, 1)
     minibatches: int = _within(1, 4096, 4)
-    learning_rate: float = _within(0.0, 1e6, 3e-3)
+    learning_rate: float = _within(0.0, 1e6, 0.008)
     weight_decay: float = _within(0.0, 1.0, 0.01)
     clip: float = _within(0.0, 10.0, 0.2)
-    advantage_lambda: float = _within(0.0, 1.0, 0.7)
+    advantage_lambda: float = _within(0.0, 1.0, 0.8)
     forecast_lambda: float = _within(0.0, 1.0, 0.8)
     win_weight: float = _within(0.0, 1.0, 0.0)
-    forecast_weight: float = _within(0.0, 1e3, 4.0)
-    details_weight: float = _within(0.0, 1e3, 4.0)
-    entropy: float = _within(0.0, 10.0, 0.05)
-    final_entropy: float = _within(0.0, 10.0, 0.01)
-    optimiser: str = "soap"
+    forecast_weight: float = _within(0.0, 1e3, 20.0)
+    details_weight: float = _within(0.0, 1e3, 30.0)
+    entropy: float = _within(0.0, 10.0, 0.08)
+    final_entropy: float = _within(0.0, 10.0, 0.02)
 
     device: str = "auto"
     precision: str = "auto"

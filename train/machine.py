@@ -38,10 +38,12 @@ def tuned(threads: int) -> Iterator[None]:
         libc.mallopt(_M_MMAP_THRESHOLD, 2**25)
     users_threads = torch.get_num_threads()
     torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)  # the probabilities of bad moves get that small, and then slow
     try:
         yield
     finally:
         torch.set_num_threads(users_threads)
+        torch.set_flush_denormal(False)
 
 
 @contextmanager

@@ -118,7 +118,8 @@ class Table:
         """Up to `count` new games. Dealing many at once is much quicker than dealing each when it is needed."""
         rng = self._rng
         games = Games.start(self.game, draw_seeds(rng, count), rng.integers(2, size=count))
-        lengths = rng.integers(self._longest_opening + 1, size=count)
+        # The longer of two, since a game from a short opening gives more moves.
+        lengths = rng.integers(self._longest_opening + 1, size=(2, count)).max(0)
         for ply in range(self._longest_opening):
             rows = np.flatnonzero((lengths > ply) & ~games.positions.finished)
             games.play(rows, games.positions[rows].opening_moves(draw_seeds(rng, len(rows))))
