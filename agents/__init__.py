@@ -9,8 +9,12 @@ from chaoszoo.agents.specs import make_agent
 from chaoszoo.envs.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from chaoszoo.agents.guided_search import GuidedSearchAgent
     from chaoszoo.agents.network_agent import NetworkAgent
-else:
-    __getattr__ = lazy_names(__name__, {"NetworkAgent": "chaoszoo.agents.network_agent"})  # it loads torch
+else:  # these load torch
+    __getattr__ = lazy_names(
+        __name__,
+        {"GuidedSearchAgent": "chaoszoo.agents.guided_search", "NetworkAgent": "chaoszoo.agents.network_agent"},
+    )
 
-__all__ = ["Agent", "CheckpointInfo", "NetworkAgent", "PolicyAgent", "make_agent", "read_info"]
+__all__ = ["Agent", "CheckpointInfo", "GuidedSearchAgent", "NetworkAgent", "PolicyAgent", "make_agent", "read_info"]

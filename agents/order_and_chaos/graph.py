@@ -27,14 +27,12 @@ _SIXTH_SQUARES = np.array([sum(1 << square for square in sixths) for sixths in S
 _LINE_COUNT = len(LINES)
 
 _EXTENDS, _CLOSES = range(2)  # roles
-# Features of both cells and clusters, then of cells, then of clusters. `_MARKS` begins one for each count of marks.
-_ORDER, _CHAOS, _BLANKS, _LATENESS, _OWN = range(5)
-_IDLE, _EXTENDED, _CLOSED, _CELL_FEATURES = _OWN, _OWN + 1, _OWN + 6, _OWN + 11
-_MARKS, _BOARD, _OPEN, _IDLERS, _ODD_IDLERS, _NO_IDLERS, _ONE_IDLER, _CLUSTER_FEATURES = (
-    _OWN,
-    *range(_OWN + 5, _OWN + 12),
-)
-FEATURE_COUNTS = (_CELL_FEATURES, _CLUSTER_FEATURES)
+# Features of every node. Where numbers are skipped, there is one for each count of marks in a line.
+_ORDER, _CHAOS, _BLANKS, _LATENESS = range(4)
+_IDLE, _EXTENDED, _CLOSED = 4, 5, 10  # of a move
+_MARKS = 4  # of a line
+_BOARD, _OPEN, _IDLERS, _ODD_IDLERS, _NO_IDLERS, _ONE_IDLER = range(9, 15)  # of the board
+FEATURE_COUNTS = (_CLOSED + 5, _ONE_IDLER + 1)
 
 
 def make_graph(observations: Array, six_wins: bool) -> Graph:
