@@ -147,14 +147,18 @@ def checked_seeds(seeds: ArrayLike, count: int) -> Seeds:
 
 
 def checked_actions(actions: ArrayLike, count: int) -> Actions:
-    """One int64 for each game. The kernels check the range."""
+    """A new int64 for each game. The kernels check the range."""
+    return integer_actions(actions, count).astype(np.int64)
+
+
+def integer_actions(actions: ArrayLike, count: int) -> NDArray[np.integer[Any]]:
     try:
         array = np.asarray(actions)
     except (TypeError, ValueError):
         array = np.empty(0, object)
     if array.shape != (count,) or (count and array.dtype.kind not in "iu"):
         raise InputError(f"give {count} integer actions, one for each game; got shape {array.shape} of {array.dtype}.")
-    return array.astype(np.int64)
+    return array
 
 
 def broken_rules(game: Game, actions: Actions, refusals: NDArray[np.int8], forfeit: bool) -> list[str]:

@@ -1,6 +1,7 @@
 """The PettingZoo front. It needs no wrappers, which would cost more than the game does."""
 
 import warnings
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,11 @@ _SEATS = {agent: seat for seat, agent in enumerate(AGENTS)}
 
 
 class BoardGameEnv(AECEnv):  # type: ignore[misc]
-    """A two-player game. After the last move, the player who didn't make it is selected first."""
+    """A two-player game. After the last move, the player who didn't make it is selected first.
+
+    Beyond PettingZoo's API: `why_illegal`, `action_to_text`, `text_to_action`, `result`, `position` (whose
+    `.moves()` gives the game so far), and `reset(options={"moves": [...]})`.
+    """
 
     def __init__(self, game: Game, render_mode: str | None = None, *, forfeit: bool = False) -> None:
         """With `forfeit`, a masked-out action loses the game. Without, it raises."""
@@ -93,6 +98,11 @@ class BoardGameEnv(AECEnv):  # type: ignore[misc]
         if broken_rule:
             warnings.warn(f"{mover} forfeits. {broken_rule}", IllegalMoveWarning, stacklevel=2)
 
+    def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
+        _ = self.position  # raises before the first reset
+        turns: Iterable[str] = super().agent_iter(max_iter)
+        return turns
+
     def observe(self, agent: str) -> dict[str, NDArray[np.int8]]:
         if agent not in _SEATS:
             raise checks.unknown("agent", agent, AGENTS)
@@ -134,6 +144,8 @@ class BoardGameEnv(AECEnv):  # type: ignore[misc]
 
 def opening_moves(options: dict[str, Any] | None) -> Any:
     """The moves in a reset's options. Other keys only warn, since PettingZoo's own test passes one."""
+    if options is not None and not isinstance(options, Mapping):
+        raise InputError(f"options must be a dict such as {{'moves': [...]}}, not {checks.quoted(options)}.")
     for key in options or {}:
         if key != "moves":
             warnings.warn(f"ignoring an {checks.unknown('reset option', key, ['moves'])}", stacklevel=3)

@@ -1,5 +1,7 @@
 """The batch front: many games stepped by native code, each restarting as it ends."""
 
+import copy
+import threading
 import warnings
 from typing import Any, NamedTuple
 
@@ -9,9 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from chaoszoo.envs import checks
 from chaoszoo.envs.errors import IllegalMoveWarning, InputError
 from chaoszoo.envs.game import Game, Result
+from chaoszoo.envs.kernels.crew import Crew
 from chaoszoo.envs.kernels.header import HEADER
-from chaoszoo.envs.kernels.stepping import MOVER
-from chaoszoo.envs.positions import Positions, broken_rules, checked_actions, draw_seeds, headers
+from chaoszoo.envs.kernels.stepping import JUDGE, MOVER, RESOLVE
+from chaoszoo.envs.positions import Positions, broken_rules, draw_seeds, headers, integer_actions
 from chaoszoo.envs.registry import make_game
 
 MAX_BYTES = 16 * 2**30
@@ -29,6 +32,8 @@ class Step(NamedTuple):
 
 
 class Batch:
+    """Games stepped together. Copies and pickles keep them, and the number of threads changes no result."""
+
     def __init__(
         self,
         game: Game,
@@ -49,6 +54,7 @@ class Batch:
         self._rng = np.random.default_rng(checks.seed(seed))
         self._states = np.zeros((count, game.state_size), np.uint8)
         self._endings = np.zeros((count, game.state_size if keep_final else HEADER.itemsize), np.uint8)
+        self._actions = np.zeros(count, np.int64)
         self._refusals = np.zeros(count, np.int8)
         self._step = Step(
             np.zeros((count, *game.observation_shape), np.int8),
@@ -58,35 +64,33 @@ class Batch:
             np.zeros(count, np.bool_),
         )
         self._started = False
+        self._make_crew()
 
     def reset(self, seed: int | None = None) -> Step:
         """Start every game afresh."""
         if seed is not None:
             self._rng = np.random.default_rng(checks.seed(seed))
-        return self.load(Positions.start(self.game, draw_seeds(self._rng, self.num_envs)))
+        with self._busy:
+            self.game.stepping.start_all(self.game.tables, self._states, draw_seeds(self._rng, self.num_envs))
+            return self._begin()
 
     def load(self, positions: Positions) -> Step:
         """Go on from copies of these unfinished positions, one for each game."""
         if positions.game != self.game or len(positions) != self.num_envs or positions.finished.any():
             raise InputError(f"this batch needs {self.num_envs} unfinished positions of {self.game!r}.")
-        game, step = self.game, self._step
-        self._states[:] = positions.states
-        game.stepping.show_all(game.tables, self._states, MOVER, step.observation, step.action_mask)
-        step.player[:] = positions.player
-        step.rewards[:] = step.done[:] = self._endings[:] = 0
-        self._started = True
-        return step
+        with self._busy:
+            self._states[:] = positions.states
+            return self._begin()
 
     def step(self, actions: ArrayLike) -> Step:
         """Make a move in every game. If this raises, no game has changed."""
         self._check_started()
-        game, checked = self.game, checked_actions(actions, self.num_envs)
-        broken = []
-        if game.stepping.judge_all(game.tables, self._states, checked, self._refusals):
-            broken = broken_rules(game, checked, self._refusals, self._forfeit)
-        game.stepping.step_all(game.tables, self._states, checked, self._refusals, *self._step, self._endings)
-        if broken:
-            warnings.warn(f"{len(broken)} forfeited, the first in {broken[0]}", IllegalMoveWarning, stacklevel=2)
+        with self._busy:
+            self._actions[:] = integer_actions(actions, self.num_envs)
+            if self._crew.run(JUDGE):
+                broken = broken_rules(self.game, self._actions, self._refusals, self._forfeit)
+                warnings.warn(f"{len(broken)} forfeited, the first in {broken[0]}", IllegalMoveWarning, stacklevel=2)
+                self._crew.run(RESOLVE)
         return self._step
 
     def result(self, index: int) -> Result | None:
@@ -96,13 +100,34 @@ class Batch:
     def positions(self) -> Positions:
         """A copy of the games in progress, for an agent to choose moves in."""
         self._check_started()
-        return Positions(self.game, self._states.copy())
+        with self._busy:
+            return Positions(self.game, self._states.copy())
 
     def final_positions(self) -> Positions:
         """A copy of the last positions of the games that the last step ended, in order."""
         if not self._keep_final:
             raise InputError("final positions are kept only by a batch made with keep_final=True.")
         return Positions(self.game, self._endings[self._step.done])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_crew", "_busy")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(copy.deepcopy(state))  # some unpicklers lend arrays that can't be written
+        self._make_crew()
+
+    def _make_crew(self) -> None:
+        arrays = self.game.tables, self._states, self._actions, self._refusals, self._endings, *self._step
+        self._crew = Crew(self.threads, self.game.stepping.step_all, *arrays)
+        self._busy = threading.RLock()  # kernels release the GIL, and two callers at once would wreck the games
+
+    def _begin(self) -> Step:
+        game, step = self.game, self._step
+        game.stepping.show_all(game.tables, self._states, MOVER, step.observation, step.action_mask)
+        step.player[:] = headers(self._states)["player"]
+        step.rewards[:] = step.done[:] = self._endings[:] = 0
+        self._started = True
+        return step
 
     def _check_started(self) -> None:
         if not self._started:

@@ -24,7 +24,7 @@ LANES = 32  # bytes that `spread_bit` handles at once; LLVM splits them to suit 
 # In a kernel `int()` keeps a narrow type, and a callee is compiled afresh for each type that it is passed.
 widen = cast(Callable[[Any], int], np.int64)
 
-_intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
+typed_intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 _literal_intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic(prefer_literal=True)
 
 
@@ -34,7 +34,7 @@ def _row_address(context: Any, builder: Any, signature: Any, arguments: Any) -> 
     return cgutils.pointer_add(builder, array.data, offset, context.get_value_type(signature.return_type))
 
 
-@_intrinsic
+@typed_intrinsic
 def row(_typing: Any, array: Any, index: Any) -> Any:
     """A pointer to `array[index]`, which must be contiguous."""
     return types.CPointer(array.dtype)(array, types.intp), _row_address
@@ -48,7 +48,7 @@ def record_reader(layout: np.dtype[np.void]) -> Callable[[Array, int], Record]:
     """
     record = numba.from_dtype(layout)
 
-    @_intrinsic
+    @typed_intrinsic
     def read(_typing: Any, rows: Any, index: Any) -> Any:
         return record(rows, types.intp), _row_address
 
@@ -68,7 +68,7 @@ def scratch(_typing: Any, kind: Any, length: Any) -> Any:
     return types.CPointer(kind.instance_type)(kind, length), generate
 
 
-@_intrinsic
+@typed_intrinsic
 def store_word(_typing: Any, target: Any, offset: Any, word: Any) -> Any:
     """Write eight bytes at once, lowest first, at any byte offset."""
 
@@ -79,7 +79,18 @@ def store_word(_typing: Any, target: Any, offset: Any, word: Any) -> Any:
     return types.void(target, types.intp, types.int64), generate
 
 
-@_intrinsic
+@typed_intrinsic
+def load_word(_typing: Any, source: Any, offset: Any) -> Any:
+    """Read eight bytes at once, lowest first, at any byte offset."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        address = builder.gep(arguments[0], [arguments[1]])
+        return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+
+    return types.int64(source, types.intp), generate
+
+
+@typed_intrinsic
 def spread_bit(_typing: Any, target: Any, offset: Any, source: Any, start: Any, bit: Any) -> Any:
     """`target[offset + n] = source[start + n] >> bit & 1`, for `LANES` bytes."""
 
@@ -96,7 +107,7 @@ def spread_bit(_typing: Any, target: Any, offset: Any, source: Any, start: Any, 
     return types.void(target, types.intp, source, types.intp, types.int64), generate
 
 
-@_intrinsic
+@typed_intrinsic
 def prefetch(_typing: Any, pointer: Any, offset: Any) -> Any:
     """Ask for the bytes at an offset to be brought into the cache. Any address is safe."""
 
@@ -110,7 +121,7 @@ def prefetch(_typing: Any, pointer: Any, offset: Any) -> Any:
     return types.void(pointer, types.intp), generate
 
 
-@_intrinsic
+@typed_intrinsic
 def one_if(_typing: Any, condition: Any) -> Any:
     """1 or 0, hidden from the optimiser, which would turn arithmetic on it back into a branch."""
 
@@ -124,7 +135,7 @@ def one_if(_typing: Any, condition: Any) -> Any:
     return types.int64(types.boolean), generate
 
 
-@_intrinsic
+@typed_intrinsic
 def count_bits(_typing: Any, bits: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
@@ -132,7 +143,7 @@ def count_bits(_typing: Any, bits: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-@_intrinsic
+@typed_intrinsic
 def lowest_bit(_typing: Any, bits: Any) -> Any:
     """The index of the lowest set bit, or 64 if there is none."""
 

@@ -4,15 +4,27 @@ from typing import cast
 
 import numpy as np
 
+from chaoszoo.envs.kernels import crew
 from chaoszoo.envs.kernels.compiling import inline, kernel, template
 from chaoszoo.envs.kernels.dice import below
 from chaoszoo.envs.kernels.header import FORFEIT, GAME_OVER, LEGAL, NO_SUCH_ACTION, ONGOING, finish
-from chaoszoo.envs.kernels.intrinsics import Array, Pointer, Record, prefetch, row, scratch
+from chaoszoo.envs.kernels.intrinsics import (
+    Array,
+    Pointer,
+    Record,
+    count_bits,
+    load_word,
+    prefetch,
+    row,
+    scratch,
+    widen,
+)
 from chaoszoo.envs.kernels.protocol import GameKernels
 
 game = cast(GameKernels, None)  # see `compiling.specialise`
 
 MOVER = -1  # as an observer: whoever is to move
+JUDGE, RESOLVE = range(crew.TASKS)  # the halves of a batch's step
 _CACHE_LINE = 64
 
 
@@ -54,12 +66,10 @@ def start_all(tables: Array, states: Array, seeds: Array) -> None:
         game.start(game.read_rules(tables, 0), state)
 
 
-@template(kernel)
-def judge_all(tables: Array, states: Array, actions: Array, refusals: Array) -> int:
-    """Write each action's refusal, and count those that aren't `LEGAL`."""
-    rules = game.read_rules(tables, 0)
+@template(inline)
+def judge_some(rules: Record, states: Array, first: int, last: int, actions: Pointer, refusals: Pointer) -> int:
     refused = 0
-    for index in range(len(states)):
+    for index in range(first, last):
         refusal = judge(rules, game.read_state(states, index), actions[index])
         refusals[index] = refusal
         refused += refusal != LEGAL
@@ -67,9 +77,15 @@ def judge_all(tables: Array, states: Array, actions: Array, refusals: Array) -> 
 
 
 @template(kernel)
+def judge_all(tables: Array, states: Array, actions: Array, refusals: Array) -> int:
+    """Write each action's refusal, and count those that aren't `LEGAL`."""
+    return judge_some(game.read_rules(tables, 0), states, widen(0), len(states), row(actions, 0), row(refusals, 0))
+
+
+@template(kernel)
 def resolve_all(tables: Array, states: Array, actions: Array, refusals: Array) -> None:
     for index in range(len(states)):
-        resolve(game.read_rules(tables, 0), game.read_state(states, index), actions[index], refusals[index])
+        resolve(game.read_rules(tables, 0), game.read_state(states, index), actions[index], widen(refusals[index]))
 
 
 @template(kernel)
@@ -103,15 +119,25 @@ def random_moves(tables: Array, states: Array, seeds: Array, mask: Array, action
     for index in range(len(states)):
         dice[0] = seeds[index]
         game.write_mask(rules, game.read_state(states, index), row(mask, 0))
-        legal = 0
-        for action in range(len(mask)):
-            legal += mask[action]
-        skip = below(dice, legal)
-        action = 0
-        while skip >= mask[action]:
-            skip -= mask[action]
-            action += 1
-        actions[index] = action
+        actions[index] = _any_set_byte(dice, row(mask, 0), len(mask))
+
+
+@inline
+def _any_set_byte(dice: Pointer, flags: Pointer, length: int) -> int:
+    """The index of one of the bytes that are 1, each as likely as the next."""
+    whole_words, count, index = length - length % 8, 0, 0
+    for start in range(0, whole_words, 8):
+        count += count_bits(load_word(flags, start))
+    for start in range(whole_words, length):
+        count += flags[start]
+    skip = below(dice, count)
+    while index < whole_words and skip >= count_bits(load_word(flags, index)):
+        skip -= count_bits(load_word(flags, index))
+        index += 8
+    while skip >= flags[index]:
+        skip -= flags[index]
+        index += 1
+    return index
 
 
 @template(kernel)
@@ -124,37 +150,68 @@ def play_one(tables: Array, states: Array, action: int, forfeit: bool) -> tuple[
     return refusal, state.player, state.reason != ONGOING, state.reward
 
 
+@template(inline)
+def step_one(
+    rules: Record, states: Array, index: int, action: int, refusal: int, outputs: tuple[Array, ...], endings: Array
+) -> None:
+    """Resolve a judged action, restart the game if it ends, and observe.
+
+    `endings` takes as many bytes of a finished state as it has room for.
+    """
+    planes, masks, players, rewards, done = outputs
+    for byte in range(0, states.shape[1], _CACHE_LINE):
+        prefetch(row(states, index + 1), byte)
+    state = game.read_state(states, index)
+    resolve(rules, state, action, refusal)
+    row(rewards, index)[0], row(rewards, index)[1] = state.reward, 0.0 - state.reward
+    done[index] = state.reason != ONGOING
+    if state.reason != ONGOING:
+        ending, final = row(endings, index), row(states, index)
+        for byte in range(endings.shape[1]):
+            ending[byte] = final[byte]
+        game.start(rules, state)
+    row(players, index)[0] = state.player
+    game.write_observation(rules, state, widen(state.player), row(planes, index))
+    game.write_mask(rules, state, row(masks, index))
+
+
 @template(kernel)
 def step_all(
+    roster: Array,
+    member: int,
+    task: int,
     tables: Array,
     states: Array,
     actions: Array,
     refusals: Array,
-    planes: Array,
-    masks: Array,
-    players: Array,
-    rewards: Array,
-    done: Array,
     endings: Array,
-) -> None:
-    """Resolve judged actions, restart finished games, and observe.
+    *outputs: Array,
+) -> int:
+    """One thread's part in a batch's steps: see `crew`. `outputs` are the arrays of a `Step`.
 
-    `endings` takes as many bytes of each finished state as it has room for.
+    `JUDGE` gives the number of actions refused, and goes on to `RESOLVE` if there are none.
     """
-    rules = game.read_rules(tables, 0)
-    for index in range(len(states)):
-        state = game.read_state(states, index)
-        for byte in range(0, states.shape[1], _CACHE_LINE):
-            prefetch(row(states, index + 1), byte)
-        resolve(rules, state, actions[index], refusals[index])
-        rewards[index, 0] = state.reward
-        rewards[index, 1] = 0.0 - state.reward
-        done[index] = state.reason != ONGOING
-        if state.reason != ONGOING:
-            ending, final = row(endings, index), row(states, index)
-            for byte in range(endings.shape[1]):
-                ending[byte] = final[byte]
-            game.start(rules, state)
-        players[index] = state.player
-        game.write_observation(rules, state, state.player, row(planes, index))
-        game.write_mask(rules, state, row(masks, index))
+    rules, shares, job = game.read_rules(tables, 0), crew.count_shares(roster), crew.NO_JOB
+    while True:
+        job = crew.post(roster, task) if member == crew.CALLER else crew.await_job(roster, widen(job))
+        if job == crew.NO_JOB:
+            return 0
+        finished = refused = 0
+        for turn in range(shares):
+            share = crew.share_for(roster, member, turn)
+            if not crew.claim(roster, share, job):
+                continue
+            first, last = len(states) * share // shares, len(states) * (share + 1) // shares
+            if job % crew.TASKS == JUDGE:
+                refused += judge_some(rules, states, first, last, row(actions, 0), row(refusals, 0))
+            else:
+                for index in range(first, last):
+                    action, refusal = row(actions, index)[0], widen(row(refusals, index)[0])
+                    step_one(rules, states, index, action, refusal, outputs, endings)
+            finished += 1
+        crew.report(roster, finished, refused)
+        if member == crew.CALLER:
+            refused = crew.await_total(roster)
+            if refused or task == RESOLVE:
+                return refused
+            task = RESOLVE

@@ -1,12 +1,16 @@
-"""Notes of the groups that have one hex left to breathe at: `last_liberty` and `ataris` in the cells.
+"""Notes in the cells of which groups are in atari, and where: `last_liberty`, `standing`, `at_stake`, `look`.
 
 Observations and masks read them for every hex. A playout looks at few hexes, so it does without them.
 """
 
+import numpy as np
+
 from chaoszoo.envs.kernels.compiling import inline, inner
-from chaoszoo.envs.kernels.intrinsics import Record, one_if, widen
+from chaoszoo.envs.kernels.intrinsics import Pointer, Record, one_if, scratch, widen
 from chaoszoo.envs.noise_and_spiral.groups import SQUARES_SHIFT, SUM_SHIFT, sides_at_stake
-from chaoszoo.envs.noise_and_spiral.layout import SIDES
+from chaoszoo.envs.noise_and_spiral.layout import ATARI_FLAG, LAST_LIBERTY_FLAG, MAX_CELLS, MOST_LIBERTIES, SIDES
+
+_CAPPED = np.minimum(np.arange(SIDES * MAX_CELLS), MOST_LIBERTIES).astype(np.uint8)
 
 
 @inline
@@ -17,39 +21,49 @@ def _sum_of_places(group: Record) -> int:
 @inline
 def _in_atari(group: Record) -> bool:
     count, total, squares = group.liberties, _sum_of_places(group), group.liberty_sums >> SQUARES_SHIFT
-    return bool(one_if((count > 0) & (count <= SIDES)) & one_if(count * squares == total * total))
+    return bool(one_if(count <= SIDES) & one_if(count * squares == total * total))
 
 
 @inner
-def _note(rules: Record, state: Record, group: Record) -> None:
-    place = _sum_of_places(group) // group.liberties
+def _note_atari(rules: Record, state: Record, group: Record) -> None:
+    place = widen(np.uint32(_sum_of_places(group)) // np.uint32(group.liberties))  # unsigned is quicker
     group.last_liberty = place
+    group.standing |= ATARI_FLAG
     cell = state.cells[place]
-    cell.ataris[group.owner] = sides_at_stake(rules, state, place) & cell.incoming[group.owner]
+    cell.at_stake = sides_at_stake(rules, state, place)
+    cell.look |= LAST_LIBERTY_FLAG << group.owner
 
 
 @inline
-def _forget(rules: Record, cell: Record) -> None:
-    cell.ataris[0] = cell.ataris[1] = 0
-    cell.last_liberty = rules.nowhere
+def _note_groups(rules: Record, state: Record, groups: Pointer, count: int) -> None:
+    """`groups` is used up."""
+    ataris = 0
+    for index in range(count):
+        group = state.cells[groups[index]]
+        group.standing = _CAPPED[np.uint16(group.liberties)]
+        group.last_liberty = rules.nowhere
+        groups[ataris] = groups[index]
+        ataris += one_if(_in_atari(group))
+    for index in range(ataris):
+        _note_atari(rules, state, state.cells[groups[index]])
 
 
 @inner
-def note_all_ataris(rules: Record, state: Record) -> None:
-    for place in range(rules.places):
-        _forget(rules, state.cells[place])
-    for place in range(rules.places):
-        if one_if(state.cells[place].group == place) & one_if(_in_atari(state.cells[place])):
-            _note(rules, state, state.cells[place])
-
-
-@inline
-def note_ataris_around(rules: Record, state: Record, place: int) -> None:
-    """Enough after a placement that lifted no piece, which can end an atari only at its own hex."""
-    group = state.cells[state.cells[place].group]
-    _forget(rules, state.cells[place])
-    _forget(rules, group)
-    for side in range(SIDES + 1):
-        if one_if(_in_atari(group)) & one_if(group.last_liberty == rules.nowhere):
-            _note(rules, state, group)
-        group = state.cells[state.cells[rules.neighbours[place, side % SIDES]].group]
+def note_ataris(rules: Record, state: Record, place: int, lifted: bool) -> None:
+    """Bring the notes up to date after a placement. Unless a piece was lifted, only its surroundings changed."""
+    groups, count = scratch(np.uint16, MAX_CELLS), 0
+    if lifted:
+        for other in range(rules.places):
+            cell = state.cells[other]
+            cell.at_stake, cell.look = 0, cell.owner
+            groups[count] = other
+            count += cell.group == other
+    else:
+        cell = state.cells[place]
+        cell.at_stake, cell.look = 0, cell.owner
+        groups[0], count = cell.group, 1
+        blocked = (cell.incoming[0] | cell.incoming[1]) & ~(cell.incoming[cell.owner] & cell.paths)
+        for side in range(SIDES):
+            groups[count] = state.cells[rules.neighbours[place, side]].group
+            count += blocked >> side & 1
+    _note_groups(rules, state, groups, count)

@@ -5,13 +5,19 @@ import numpy as np
 from chaoszoo.envs.game import Plane
 from chaoszoo.envs.kernels.compiling import inline, inner
 from chaoszoo.envs.kernels.header import ONGOING
-from chaoszoo.envs.kernels.intrinsics import LANES, Pointer, Record, one_if, scratch, spread_bit, store_word, widen
+from chaoszoo.envs.kernels.intrinsics import LANES, Pointer, Record, scratch, spread_bit, store_word, widen
 from chaoszoo.envs.noise_and_spiral.groups import list_places
-from chaoszoo.envs.noise_and_spiral.layout import ALL_SIDES, BUILDING, MAX_CELLS, OUTSIDE, SIDES, UNLAID, VACANT
-from chaoszoo.envs.noise_and_spiral.legality import may_cover, may_lay, noted_at_stake, placeable
+from chaoszoo.envs.noise_and_spiral.layout import (
+    BUILDING,
+    LAST_LIBERTY_FLAG,
+    MAX_CELLS,
+    MOST_LIBERTIES,
+    UNLAID,
+    VACANT,
+)
+from chaoszoo.envs.noise_and_spiral.legality import in_hand, may_cover, may_lay, suited
 
 VERSION = 0
-MOST_LIBERTIES = 8
 PLANES = (
     *(Plane(f"path_{side}") for side in ("e", "se", "sw", "w", "nw", "ne")),
     Plane("chaos_piece"),
@@ -33,20 +39,29 @@ PLANES = (
     Plane("moves_left_units", 0, 99),
     Plane("my_komi_halves", -127, 127),
 )
+_PADDED_CELLS = MAX_CELLS + LANES
 _DEPTH = len(PLANES)
 _KO_PLANE = PLANES.index(Plane("ko"))
 # Shifts within the second word, and within the third.
-_MINE, _THEIRS, _VACANT, _UNLAID, _LIBERTIES, _ATARI, _MY_LAST, _THEIR_LAST = range(0, 64, 8)
+_MINE, _THEIRS, _VACANT, _UNLAID, _LIBERTIES, _, _MY_LAST, _THEIR_LAST = range(0, 64, 8)
 _MY_TURN, _BUILDING, _MY_CHAOS, _THEIR_CHAOS, _PASSED, _HUNDREDS, _UNITS, _KOMI = range(0, 64, 8)
 
+
+def _look_word(stage: int, observer: int, look: int) -> int:
+    owner = look % LAST_LIBERTY_FLAG
+    return (
+        (owner == observer) << _MINE
+        | (owner == 1 - observer) << _THEIRS
+        | (owner == VACANT) << _VACANT
+        | (owner == UNLAID and stage == BUILDING) << _UNLAID  # later, it is like any other place outside
+        | bool(look & LAST_LIBERTY_FLAG << observer) << _MY_LAST
+        | bool(look & LAST_LIBERTY_FLAG << 1 - observer) << _THEIR_LAST
+    )
+
+
 _PIECE_WORDS = np.array([sum((paths >> n & 1) << 8 * n for n in range(7)) for paths in range(128)], np.int64)
-_OWNER_WORDS = np.zeros((2, 2, OUTSIDE + 1), np.int64)  # by stage, observer and owner
-_OWNER_WORDS[:, :, :2] = [[1 << _MINE, 1 << _THEIRS], [1 << _THEIRS, 1 << _MINE]]
-_OWNER_WORDS[:, :, VACANT] = 1 << _VACANT
-_OWNER_WORDS[BUILDING, :, UNLAID] = 1 << _UNLAID  # later, places that were never laid are like any others outside
-# Look-ups are quicker here than comparisons.
-_CAPPED = np.minimum(np.arange(SIDES * MAX_CELLS), MOST_LIBERTIES).astype(np.uint8)
-_LAST_WORDS = np.outer([1 << _MY_LAST, 1 << _THEIR_LAST], np.arange(ALL_SIDES + 1) > 0).astype(np.int64)
+_LOOKS = (2, 2, 4 * LAST_LIBERTY_FLAG)
+_LOOK_WORDS = np.array([_look_word(*index) for index in np.ndindex(_LOOKS)], np.int64).reshape(_LOOKS)
 
 
 @inline
@@ -69,17 +84,11 @@ def _whole_game_word(rules: Record, state: Record, observer: int) -> int:
 @inner
 def write_observation(rules: Record, state: Record, observer: int, planes: Pointer) -> None:
     whole_game, nowhere = _whole_game_word(rules, state, observer), rules.nowhere
-    stage, me, them = state.stage & 1, observer & 1, ~observer & 1
+    stage = state.stage & 1
     for place in range(rules.places):
         cell = state.cells[place]
         group = state.cells[cell.group]  # for a hex with no piece, the cell at `nowhere`, which has no liberty
-        tactics = (
-            _OWNER_WORDS[stage, me, np.uint8(cell.owner)]
-            | _CAPPED[np.uint16(group.liberties)] << _LIBERTIES
-            | one_if(group.last_liberty != nowhere) << _ATARI
-            | _LAST_WORDS[0, cell.ataris[me]]
-            | _LAST_WORDS[1, cell.ataris[them]]
-        )
+        tactics = _LOOK_WORDS[stage, observer & 1, cell.look] | group.standing << _LIBERTIES  # and the next plane
         store_word(planes, _DEPTH * place, _PIECE_WORDS[cell.paths])
         store_word(planes, _DEPTH * place + 8, tactics)
         store_word(planes, _DEPTH * place + 16, whole_game)
@@ -91,32 +100,35 @@ def write_observation(rules: Record, state: Record, observer: int, planes: Point
 def _write_placements(rules: Record, state: Record, mask: Pointer) -> None:
     """The actions that put a piece on a vacant hex. Going through bytes lets one store write many."""
     places, pieces = rules.places, rules.orientations + 1
-    vacant, legal = scratch(np.uint16, MAX_CELLS), scratch(np.int64, MAX_CELLS)
-    count = list_places(rules, state, widen(VACANT), vacant)
-    for index in range(count):
-        place = widen(vacant[index])
-        legal[index] = placeable(rules, state, place, noted_at_stake(state.cells[place]))
-    eight_pieces = scratch(np.uint8, MAX_CELLS)
-    for place in range(places):
-        eight_pieces[place] = 0
+    legal, eight_pieces = scratch(np.int64, _PADDED_CELLS), scratch(np.uint8, _PADDED_CELLS)
+    padded = places // LANES * LANES + LANES
+    for place in range(padded):
+        legal[place] = 0
+    mover, hand, nowhere = widen(state.player), in_hand(rules, state), rules.nowhere
+    place = widen(state.cells[nowhere].next)
+    while place != nowhere:  # round the ring of vacant hexes
+        legal[place] = hand & suited(rules, state, mover, place, widen(state.cells[place].at_stake))
+        place = widen(state.cells[place].next)
+    legal[state.ko] = 0
     for first in range(0, pieces, 8):
-        for index in range(count):
-            eight_pieces[vacant[index]] = legal[index] >> first
-        for piece in range(first, min(first + 8, pieces)):
-            _spread(mask, piece * places, eight_pieces, places, piece - first)
+        for place in range(padded):
+            eight_pieces[place] = legal[place] >> first
+        _spread(eight_pieces, places, min(8, pieces - first), mask, first * places)
 
 
 @inline
-def _spread(mask: Pointer, offset: int, source: Pointer, length: int, bit: int) -> None:
+def _spread(source: Pointer, length: int, bits: int, target: Pointer, offset: int) -> None:
+    """Write a run of bytes for each of the lowest bits of the source's."""
     if length < LANES:
-        for index in range(length):
-            mask[offset + index] = source[index] >> bit & 1
+        for bit in range(bits):
+            for index in range(length):
+                target[offset + bit * length + index] = source[index] >> bit & 1
         return
-    start = 0
-    while start < length - LANES:
-        spread_bit(mask, offset + start, source, start, bit)
-        start += LANES
-    spread_bit(mask, offset + length - LANES, source, length - LANES, bit)
+    for start in range(0, length, LANES):
+        start = min(start, length - LANES)
+        for bit in range(8):  # a constant, so that it is unrolled
+            if bit < bits:
+                spread_bit(target, offset + bit * length + start, source, start, bit)
 
 
 @inner

@@ -92,8 +92,17 @@ def _tell_neighbours(rules: Record, state: Record, place: int, outlook: int, lib
 
 
 @inline
+def _vacate(rules: Record, state: Record, place: int) -> None:
+    cell, anchor = state.cells[place], state.cells[np.uint64(rules.nowhere)]
+    cell.owner, cell.look, cell.paths, cell.group = VACANT, VACANT, 0, rules.nowhere
+    cell.previous, cell.next = rules.nowhere, anchor.next
+    state.cells[anchor.next].previous = place
+    anchor.next = place
+
+
+@inline
 def add_hex(rules: Record, state: Record, place: int) -> None:
-    state.cells[place].owner = VACANT
+    _vacate(rules, state, place)
     _tell_neighbours(rules, state, place, ALL_SIDES << VACANT_SIDES, 0)
 
 
@@ -115,6 +124,7 @@ def _join(state: Record, one: int, other: int) -> None:
 def put(rules: Record, state: Record, place: int, owner: int, paths: int) -> int:
     """Put a piece on a vacant hex. Gives one side for each opposing group that it leaves with no liberty."""
     cell = state.cells[place]
+    state.cells[cell.previous].next, state.cells[cell.next].previous = cell.next, cell.previous
     joins, outgoing, liberty_sums = paths & cell.incoming[owner], paths & cell.vacant_sides, 0
     for side in range(SIDES):
         liberty_sums += _LIBERTY[rules.neighbours[place, side]] * one_if(outgoing >> side & 1)
@@ -144,8 +154,9 @@ def lift_group(rules: Record, state: Record, place: int) -> int:
     for _ in range(pieces):
         cell = state.cells[place]
         _tell_neighbours(rules, state, place, _OUTLOOKS[cell.owner, cell.paths], _LIBERTY[place])
-        cell.owner, cell.paths, cell.group = VACANT, 0, rules.nowhere
-        place = widen(cell.next)
+        following = widen(cell.next)
+        _vacate(rules, state, place)
+        place = following
     return pieces
 
 

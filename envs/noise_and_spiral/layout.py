@@ -18,9 +18,12 @@ STEPS = ((0, 1), (1, 0), (1, -1), (0, -1), (-1, 0), (-1, 1))  # (row, col) to th
 SIDES = 6
 ALL_SIDES = 0b111111
 CHAOS_FLAG = 0b1000000  # in a cell's `paths`
+MOST_LIBERTIES = 8  # in a group's `standing`
+ATARI_FLAG = 1 << 8  # likewise
 
 # What a cell holds, beyond the pieces of players 0 and 1.
 VACANT, UNLAID, OUTSIDE = 2, 3, 4
+LAST_LIBERTY_FLAG = 0b1000  # in a cell's `look`, shifted by the player
 BUILDING, PLAYING = range(2)  # stages
 
 RULES = np.dtype(
@@ -36,7 +39,6 @@ RULES = np.dtype(
         ("score_scale", np.float64),
         ("player_builds", np.bool_),
         ("chance_builds", np.bool_),
-        ("match_edges", np.bool_),
         ("ko", np.bool_),
         ("chaos_on_vacant", np.bool_),
         ("concede", np.bool_),
@@ -46,6 +48,8 @@ RULES = np.dtype(
         ("paths", np.int8, (64,)),  # of each piece
         ("touching", np.int64, (64,)),  # by set of sides: the pieces with a pathway on any of them
         ("covering", np.int64, (64,)),  # ... on all of them
+        ("fitting", np.int64, (64,)),  # ... that may go there if they are blank
+        ("meeting", np.int64, (64,)),  # ... that may go there if they are pathways
         ("in_area", np.uint8, (MAX_CELLS,)),
         ("neighbours", np.uint16, (MAX_CELLS, SIDES)),
     ],
@@ -64,12 +68,15 @@ _CELL = np.dtype(
         ("liberty_sums", np.int64),  # see `groups`
         ("pieces", np.int16),
         ("last_liberty", np.uint16),  # the one hex that its liberties all point at, or nowhere
+        ("standing", np.uint16),  # for observations: a byte of liberties, and a flag
         # For any hex.
         ("group", np.uint16),  # the piece that stands for this one's group
-        ("next", np.uint16),  # round the group, in a ring
+        ("next", np.uint16),  # round a ring: of its group, or of the vacant hexes and nowhere
+        ("previous", np.uint16),  # only in the ring of vacant hexes
         ("owner", np.int8),
         ("paths", np.uint8),
-        ("ataris", np.uint8, (2,)),  # by owner: the incoming pathways of groups whose last liberty is here
+        ("at_stake", np.uint8),  # the incoming pathways of groups whose last liberty is here
+        ("look", np.uint8),  # for observations: `owner`, and a flag for each player who has such a group
     ],
     align=True,
 )

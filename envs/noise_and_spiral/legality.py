@@ -1,7 +1,7 @@
 """Which pieces the mover may put on a hex, a rule at a time.
 
 What a placement captures depends on the hex and not on the piece, so each rule gives a whole set of
-pieces from a table look-up or two.
+pieces from a table look-up or two. An index that ends in `& 1` spares Numba its test for a negative one.
 """
 
 import numpy as np
@@ -23,22 +23,20 @@ def may_lay(state: Record, place: int) -> bool:
 @inline
 def in_hand(rules: Record, state: Record) -> int:
     """The pieces that the mover has for a vacant hex."""
-    chaos = rules.chaos_on_vacant & (state.has_chaos[state.player] != 0)
-    return int(rules.ordinary | rules.chaos * chaos)
+    chaos = rules.chaos_on_vacant & (state.has_chaos[state.player & 1] != 0)
+    return widen(rules.ordinary | rules.chaos * chaos)
 
 
 @inline
 def fitting(rules: Record, cell: Record) -> int:
-    """No pathway may be put against a blank side."""
-    return int(~rules.touching[cell.blank_sides] | rules.chaos)
+    """No pathway may be put against a blank side, except a chaos piece's."""
+    return widen(rules.fitting[cell.blank_sides])
 
 
 @inline
 def meeting(rules: Record, cell: Record) -> int:
     """With `matching="edges"`, nor a blank side against a pathway, except a chaos piece's."""
-    if not rules.match_edges:
-        return ANY_PIECE
-    return int(rules.covering[(cell.incoming[0] | cell.incoming[1]) & ~cell.chaos_sides & ALL_SIDES])
+    return widen(rules.meeting[np.uint8((cell.incoming[0] | cell.incoming[1]) & ~cell.chaos_sides)])
 
 
 @inline
@@ -62,19 +60,19 @@ def _is_freed(rules: Record, state: Record, group: int, place: int) -> bool:
 
 
 @inline
-def survival(rules: Record, state: Record, place: int, at_stake: int) -> tuple[int, int]:
+def survival(rules: Record, state: Record, mover: int, place: int, at_stake: int) -> tuple[int, int]:
     """The pieces that would have a liberty on a vacant hex, and those that smother no group of the mover.
 
     `at_stake` is the hex's `sides_at_stake`.
     """
     cell = state.cells[place]
-    friends = widen(cell.incoming[state.player])
+    friends = widen(cell.incoming[mover & 1])
     weak, captures = at_stake & friends, at_stake & ~friends
     life, sparing = cell.vacant_sides | captures | friends & ~weak, rules.covering[weak]
-    if one_if(weak != 0) & one_if(at_stake & at_stake - 1 != 0):
+    if weak * (at_stake & at_stake - 1):  # one branch, and seldom taken
         freed, sparing = _weigh_weak_groups(rules, state, place, weak, captures)
         life |= freed
-    return rules.touching[life], sparing
+    return rules.touching[life & ALL_SIDES], sparing
 
 
 @inner
@@ -95,16 +93,16 @@ def _weigh_weak_groups(rules: Record, state: Record, place: int, weak: int, capt
 
 
 @inline
-def noted_at_stake(cell: Record) -> int:
-    return widen(cell.ataris[0] | cell.ataris[1])
+def suited(rules: Record, state: Record, mover: int, place: int, at_stake: int) -> int:
+    """The pieces that fit a vacant hex, and are no suicide there."""
+    living, sparing = survival(rules, state, mover, place, at_stake)
+    return fitting(rules, state.cells[place]) & meeting(rules, state.cells[place]) & living & sparing
 
 
 @inline
 def placeable(rules: Record, state: Record, place: int, at_stake: int) -> int:
     """The pieces that may go on a vacant hex."""
-    cell = state.cells[place]
-    living, sparing = survival(rules, state, place, at_stake)
-    pieces = in_hand(rules, state) & fitting(rules, cell) & meeting(rules, cell) & living & sparing
+    pieces = in_hand(rules, state) & suited(rules, state, widen(state.player), place, at_stake)
     return widen(pieces * one_if(place != state.ko))
 
 
@@ -155,5 +153,5 @@ def _cuts_off_a_part(rules: Record, state: Record, place: int, branches: int) ->
 def legal_pieces(rules: Record, state: Record, place: int) -> int:
     cell = state.cells[place]
     if cell.owner == VACANT:
-        return placeable(rules, state, place, noted_at_stake(cell))
+        return placeable(rules, state, place, widen(cell.at_stake))
     return widen(rules.chaos * may_cover(rules, state, place))

@@ -2,7 +2,7 @@
 
 from chaoszoo.envs.kernels.compiling import inline, inner
 from chaoszoo.envs.kernels.header import FIRST_REFUSAL, LEGAL
-from chaoszoo.envs.kernels.intrinsics import Record
+from chaoszoo.envs.kernels.intrinsics import Record, widen
 from chaoszoo.envs.noise_and_spiral import legality
 from chaoszoo.envs.noise_and_spiral.layout import BUILDING, CHAOS_FLAG, OUTSIDE, UNLAID, VACANT
 
@@ -88,5 +88,5 @@ def _placing_refusal(rules: Record, state: Record, place: int, piece: int) -> in
         return MISFIT
     if not legality.meeting(rules, cell) & piece:
         return UNMET_PATHWAY
-    living, sparing = legality.survival(rules, state, place, legality.noted_at_stake(cell))
+    living, sparing = legality.survival(rules, state, widen(state.player), place, widen(cell.at_stake))
     return SUICIDE if not living & piece else SMOTHERS if not sparing & piece else KO

@@ -4,7 +4,7 @@ from chaoszoo.envs.kernels.compiling import inline, inner
 from chaoszoo.envs.kernels.dice import below
 from chaoszoo.envs.kernels.header import FIRST_REASON, ONGOING, begin, finish, leader
 from chaoszoo.envs.kernels.intrinsics import Pointer, Record, count_bits, widen
-from chaoszoo.envs.noise_and_spiral.ataris import note_all_ataris, note_ataris_around
+from chaoszoo.envs.noise_and_spiral.ataris import note_ataris
 from chaoszoo.envs.noise_and_spiral.groups import (
     add_hex,
     beyond,
@@ -30,9 +30,10 @@ def start(rules: Record, state: Record) -> None:
         state.has_chaos[player], state.captured[player] = True, 0
     for place in range(rules.places + 1):
         cell = state.cells[place]
-        cell.owner = UNLAID if rules.in_area[place] else OUTSIDE
-        cell.paths = cell.surroundings = cell.liberty_sums = cell.ataris[0] = cell.ataris[1] = 0
+        cell.owner = cell.look = UNLAID if rules.in_area[place] else OUTSIDE
+        cell.paths = cell.surroundings = cell.liberty_sums = cell.standing = cell.at_stake = 0
         cell.group = cell.last_liberty = rules.nowhere
+    state.cells[rules.nowhere].next = state.cells[rules.nowhere].previous = rules.nowhere
     if rules.chance_builds:
         while state.stage == BUILDING:
             lay(rules, state, random_site(rules, state, state.dice))
@@ -81,15 +82,12 @@ def play_pass(rules: Record, state: Record) -> None:
 
 @inner
 def play_piece(rules: Record, state: Record, piece: int, place: int) -> None:
-    if play_unnoted(rules, state, piece, place):
-        note_all_ataris(rules, state)
-    else:
-        note_ataris_around(rules, state, place)
+    note_ataris(rules, state, place, play_unnoted(rules, state, piece, place))
 
 
 @inline
 def play_unnoted(rules: Record, state: Record, piece: int, place: int) -> bool:
-    """Play a piece, and leave the notes of `ataris` behind. Gives whether any piece left the board."""
+    """Play a piece, and leave the notes of ataris stale. Gives whether any piece left the board."""
     mover, covers = widen(state.player), state.cells[place].owner != VACANT
     if covers:
         lift_piece(rules, state, place)

@@ -40,7 +40,6 @@ def make_rules(options: Options, area: NDArray[np.bool_], orientations: tuple[in
         "score_scale": hexes + abs(options.komi),
         "player_builds": options.setup == "build",
         "chance_builds": options.setup == "random",
-        "match_edges": options.matching == "edges",
         "ko": options.ko,
         "chaos_on_vacant": options.chaos_on_vacant,
         "concede": options.concede,
@@ -49,8 +48,10 @@ def make_rules(options: Options, area: NDArray[np.bool_], orientations: tuple[in
         "ordinary": piece_set([mask <= ALL_SIDES for mask in paths]),
         "touching": [piece_set([mask & sides != 0 for mask in paths]) for sides in range(64)],
         "covering": [piece_set([mask & sides == sides for mask in paths]) for sides in range(64)],
+        "fitting": [piece_set([mask & sides == 0 or mask > ALL_SIDES for mask in paths]) for sides in range(64)],
     }.items():
         rules[name] = value
+    rules["meeting"] = rules["covering"] if options.matching == "edges" else -1
     rules["paths"][: len(paths)] = paths
     rules["in_area"][:places] = area.ravel()
     rules["neighbours"][:places] = neighbours((area.shape[0], area.shape[1]))
