@@ -34,6 +34,8 @@ except ModuleNotFoundError as error:
     raise SystemExit(f"{error}. In chaoszoo's folder, in a venv of its own, run: pip install '.[rllib]'") from None
 
 GAMES = {"order_and_chaos": order_and_chaos_v0, "noise_and_spiral": noise_and_spiral_v0}
+# With less, Order and Chaos self-play narrows to a few lines, and forgets how to beat random play.
+ENTROPY = {"order_and_chaos": 0.2, "noise_and_spiral": 0.01}
 
 
 class Network(nn.Module):
@@ -112,7 +114,7 @@ def train(game, seconds, runners, seed):
         .multi_agent(policies={"both"}, policy_mapping_fn=lambda *_, **__: "both")
         .rl_module(rl_module_spec=RLModuleSpec(MaskedModule))
         .training(train_batch_size_per_learner=1024, minibatch_size=128, num_epochs=1, lr=3e-3, grad_clip=0.5)
-        .training(gamma=1.0, lambda_=0.7, entropy_coeff=0.01, vf_loss_coeff=2.0, use_kl_loss=False)
+        .training(gamma=1.0, lambda_=0.7, entropy_coeff=ENTROPY[game], vf_loss_coeff=2.0, use_kl_loss=False)
         .debugging(seed=seed)
         .build_algo()
     )

@@ -4,6 +4,7 @@ python sb3_maskable_ppo.py order_and_chaos --seconds 60 --save agent.safetensors
 """
 
 import argparse
+import copy
 import time
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import nn
 
-import chaoszoo  # noqa: F401 (it registers the ids)
+import chaoszoo
 from chaoszoo.evaluate import evaluate
 
 try:
@@ -68,8 +69,8 @@ class Policy(MaskableActorCriticPolicy):
 
 
 def train(game, seconds, opponents, seed):
-    rivals = [opponents[number % len(opponents)] for number in range(ENVS)]
-    envs = DummyVecEnv([lambda r=rival: gymnasium.make(IDS[game], opponent=r, reward="score") for rival in rivals])
+    """The environments are shared out among the opponents. "self" is a frozen copy of the learner."""
+    envs = DummyVecEnv([lambda: gymnasium.make(IDS[game], reward="score")] * ENVS)
     start, time_left, gains, losses = time.monotonic(), 1.0, 0, 0
     model = MaskablePPO(
         Policy,
@@ -85,13 +86,18 @@ def train(game, seconds, opponents, seed):
         seed=seed,
         device="cpu",
     )
+    network = model.policy.mlp_extractor
+    agents = {spec: chaoszoo.make_agent(spec) for spec in opponents if spec != "self"}
     while time_left > 0:
+        agents["self"] = chaoszoo.make_agent(copy.deepcopy(network).play)
+        for number, spec in enumerate(opponents):  # each takes over from an environment's next game
+            envs.env_method("set_opponent", agents[spec], indices=range(number, ENVS, len(opponents)))
         model.learn(ENVS * model.n_steps, reset_num_timesteps=False, log_interval=None)
         gains += (model.rollout_buffer.rewards > 0).sum()
         losses += (model.rollout_buffer.rewards < 0).sum()
         time_left = 1 - (time.monotonic() - start) / max(seconds, 1)
     print(f"Learned from {model.num_timesteps} moves, with {gains} gains and {losses} losses.")
-    return model.policy.mlp_extractor
+    return network
 
 
 def load(game, path):
@@ -107,7 +113,7 @@ if __name__ == "__main__":
     parser.add_argument("game", choices=IDS)
     parser.add_argument("--seconds", type=float, default=60, help="how long to train")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--opponents", nargs="+", default=["random", "heuristic"], help="agents to train against")
+    parser.add_argument("--opponents", nargs="+", default=["random", "self"], help="agents to train against")
     parser.add_argument("--save", type=Path, metavar="FILE", help="a new file for the weights")
     args = parser.parse_args()
     if args.save and (args.save.exists() or not args.save.parent.is_dir()):

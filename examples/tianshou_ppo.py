@@ -25,6 +25,8 @@ except ModuleNotFoundError as error:
     raise SystemExit(f"{error}. In chaoszoo's folder, run: pip install '.[tianshou]'") from None
 
 GAMES = {"order_and_chaos": order_and_chaos_v0, "noise_and_spiral": noise_and_spiral_v0}
+# With less, Order and Chaos self-play narrows to a few lines, and forgets how to beat random play.
+ENTROPY = {"order_and_chaos": 0.2, "noise_and_spiral": 0.01}
 ENVS, BATCH = 32, 512
 
 
@@ -100,7 +102,7 @@ def build(game):
         optim=AdamOptimizerFactory(lr=3e-3),
         gamma=1.0,
         gae_lambda=0.8,
-        ent_coef=0.01,
+        ent_coef=ENTROPY[game],
         vf_coef=2.0,
         max_grad_norm=0.5,
     )

@@ -23,7 +23,9 @@ except ModuleNotFoundError as error:
     raise SystemExit(f"{error}. In chaoszoo's folder, run: pip install '.[torchrl]'") from None
 
 GAMES = {"order_and_chaos": order_and_chaos_v0, "noise_and_spiral": noise_and_spiral_v0}
-ENVS, BATCH, LEARNING_RATE = 16, 512, 3e-3
+# With less, Order and Chaos self-play narrows to a few lines, and forgets how to beat random play.
+ENTROPY = {"order_and_chaos": 0.2, "noise_and_spiral": 0.01}
+ENVS, BATCH = 16, 512
 PLANES = ("observation", "observation")
 
 
@@ -95,10 +97,9 @@ def train(game, seconds):
     plain = GAMES[game].env()
     network = Network(plain.observation_space("player_0")["observation"], plain.action_space("player_0").n)
     critic = TensorDictModule(lambda planes: network(planes)[1], in_keys=[PLANES], out_keys=["state_value"])
-    ppo = ClipPPOLoss(
-        make_actor(network), critic, entropy_coeff=0.01, critic_coeff=4.0, normalize_advantage=True, functional=False
-    )
-    optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE)
+    weights = {"entropy_coeff": ENTROPY[game], "critic_coeff": 4.0}
+    ppo = ClipPPOLoss(make_actor(network), critic, normalize_advantage=True, functional=False, **weights)
+    optimizer = torch.optim.Adam(network.parameters(), 3e-3)
     envs = SerialEnv(ENVS, lambda: make_env(game))
     collector = Collector(
         envs, make_actor(network, ["agents"]), frames_per_batch=BATCH, auto_register_policy_transforms=False
@@ -113,15 +114,10 @@ def train(game, seconds):
                 (terms["loss_objective"] + terms["loss_critic"] + terms["loss_entropy"]).backward()
                 nn.utils.clip_grad_norm_(network.parameters(), 0.5)
                 optimizer.step()
-        moves, gains, losses = (
-            moves + len(rows),
-            gains + (rows["reward"] > 0).sum(),
-            losses + (rows["reward"] < 0).sum(),
-        )
-        seconds_left = deadline - time.monotonic()
-        if seconds_left <= 0:
+        moves += len(rows)
+        gains, losses = gains + (rows["reward"] > 0).sum(), losses + (rows["reward"] < 0).sum()
+        if time.monotonic() > deadline:
             break
-        optimizer.param_groups[0]["lr"] = LEARNING_RATE * seconds_left / seconds
     collector.shutdown()
     print(f"Learned from {moves} moves, with {gains} gains and {losses} losses.")
     return network
