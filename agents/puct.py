@@ -13,7 +13,7 @@ from chaoszoo.agents.lookahead import copy_state
 from chaoszoo.envs.kernels.compiling import inline, kernel, template
 from chaoszoo.envs.kernels.dice import below
 from chaoszoo.envs.kernels.header import NO_ACTION, ONGOING
-from chaoszoo.envs.kernels.intrinsics import Array, Pointer, Record, row
+from chaoszoo.envs.kernels.intrinsics import Array, Pointer, Record, row, widen
 from chaoszoo.envs.kernels.protocol import GameKernels
 
 game = cast(GameKernels, None)  # see `compiling.specialise`
@@ -103,7 +103,7 @@ def descend_all(
             if edge == node.children:
                 node.child[edge] = simulation
                 node.children += 1
-            game.play(rules, state, np.int64(node.actions[edge]))
+            game.play(rules, state, widen(node.actions[edge]))
             here, parent = node.child[edge], here
         if here == simulation:
             leaf = nodes[here]

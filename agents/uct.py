@@ -13,7 +13,7 @@ from chaoszoo.agents.lookahead import copy_state
 from chaoszoo.envs.kernels.compiling import inline, kernel, template
 from chaoszoo.envs.kernels.dice import below
 from chaoszoo.envs.kernels.header import NO_ACTION, NOBODY, ONGOING
-from chaoszoo.envs.kernels.intrinsics import Array, Pointer, Record, row
+from chaoszoo.envs.kernels.intrinsics import Array, Pointer, Record, row, widen
 from chaoszoo.envs.kernels.protocol import GameKernels
 
 game = cast(GameKernels, None)  # see `compiling.specialise`
@@ -60,8 +60,8 @@ def _reset(search: Record, node: Record, action: int, mover: int) -> None:
 
 @inline
 def _next_untried(search: Record, node: Record, choices: Pointer) -> int:
-    cursor, found = np.int64(node.cursor), NO_ACTION
-    steps_left = np.int64(node.steps_left)
+    cursor, found = widen(node.cursor), NO_ACTION
+    steps_left = widen(node.steps_left)
     while steps_left and found == NO_ACTION:
         steps_left -= 1
         cursor += node.stride
@@ -95,7 +95,7 @@ def _most_urgent(search: Record, nodes: Array, parent: Record) -> int:
         bound = nodes[child].mean + weight * nodes[child].doubt
         if bound > best_bound:
             best, best_bound = np.uint64(child), bound
-    return int(np.int64(best))
+    return widen(best)
 
 
 @inline
@@ -137,10 +137,10 @@ def _descend(rules: Record, state: Record, search: Record, nodes: Array, path: A
             action = _next_untried(search, node, choices)
         grown = action != NO_ACTION
         if grown:
-            path[length] = _add_child(search, nodes, node, action, np.int64(state.player))
+            path[length] = _add_child(search, nodes, node, action, widen(state.player))
         else:
             path[length] = _most_urgent(search, nodes, node)
-        game.play(rules, state, np.int64(nodes[path[length]].action))
+        game.play(rules, state, widen(nodes[path[length]].action))
         length += 1
     return length
 

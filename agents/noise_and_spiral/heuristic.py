@@ -8,7 +8,7 @@ import numpy as np
 from chaoszoo.agents.lookahead import WORST_RANK, copy_state, rank
 from chaoszoo.envs.kernels.compiling import inline, inner, kernel
 from chaoszoo.envs.kernels.header import NOBODY, ONGOING
-from chaoszoo.envs.kernels.intrinsics import Array, Pointer, Record, count_bits, lowest_bit, scratch
+from chaoszoo.envs.kernels.intrinsics import Array, Pointer, Record, count_bits, lowest_bit, scratch, widen
 from chaoszoo.envs.noise_and_spiral.layout import BUILDING, MAX_CELLS, SIDES, VACANT, read_rules, read_state
 from chaoszoo.envs.noise_and_spiral.legality import legal_pieces, may_lay
 from chaoszoo.envs.noise_and_spiral.random_play import is_eye
@@ -79,7 +79,7 @@ def _choose_site(rules: Record, state: Record, dice: Pointer) -> int:
     best, best_rank = 0, WORST_RANK
     for place in range(rules.places):
         if may_lay(state, place):
-            worth = 2 * count_bits(np.int64(state.cells[place].vacant_sides))
+            worth = 2 * count_bits(widen(state.cells[place].vacant_sides))
             for side in range(SIDES):
                 worth += rules.in_area[rules.neighbours[place, side]] != 0
             its_rank = rank(worth, dice)
@@ -91,7 +91,7 @@ def _choose_site(rules: Record, state: Record, dice: Pointer) -> int:
 @inline
 def _choose_move(rules: Record, states: Array, index: int, room: Array, dice: Pointer) -> int:
     state, after = read_state(states, index), read_state(room, 0)
-    me = np.int64(state.player)
+    me = widen(state.player)
     as_it_stands = _ground(rules, state, me) + _safety(rules, state, me)
     reserve = _CHAOS_RESERVE if state.ply + 2 < rules.max_moves else 0
 

@@ -57,7 +57,7 @@ def _worth_to_order(rules: Record, room: Array, order_moved: bool) -> int:
     if order_moved and _chaos_can_finish(rules, room):
         return _promise(state) - _DECIDED_NEXT
     blocks = 1 if order_moved else 0  # that Chaos has time for
-    return _promise(state) + _DECIDED_NEXT * (threats > blocks)
+    return _promise(state) + _DECIDED_NEXT * int(threats > blocks)
 
 
 @inline
