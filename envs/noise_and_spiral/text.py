@@ -61,7 +61,7 @@ def caption(view: View, names: Names = SEATS) -> Caption:
         status = f"Building the board, {view.hexes_to_lay} to lay"
     else:
         status = f"{view.moves_left} move{'' if view.moves_left == 1 else 's'} left"
-    if view.last_move:
+    if view.last_move and not (view.result and view.last_place is None):
         status += f", last move {view.last_move}"
     return Caption(names, (first, second), view.scores, None if view.result else view.player, status)
 

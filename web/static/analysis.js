@@ -88,7 +88,7 @@ export class Analysis {
     return html(
       "label",
       { class: "value" },
-      html("span", {}, `Value for ${table.names[table.mover]}`),
+      html("span", {}, `Value for ${table.names[table.mover].replace(/^You$/, "you")}`),
       html("meter", { min: -1, max: 1, value: assessment?.value ?? 0 }),
       html("b", {}, value),
     );

@@ -151,7 +151,7 @@ export class Hand {
     const how = matchMedia("(hover: hover)").matches ? "Scroll or R to turn." : "Tap to place.";
     if (fitting.length === 1)
       return `${cursor.name}: only ${piece === "chaos" ? "the chaos piece" : "this piece"} fits`;
-    return `${cursor.name}: fit ${fitting.indexOf(piece) + 1} of ${fitting.length}. ${how}`;
+    return `${cursor.name}: piece ${fitting.indexOf(piece) + 1} of ${fitting.length}. ${how}`;
   }
 
   /** Picking a piece that doesn't fit the hex on preview has the server say why. */
