@@ -19,6 +19,8 @@ from chaoszoo.evaluate.entrants import Entrant
 
 MAX_PLAYERS = 64
 
+_CHECKPOINTS, _FINAL = "checkpoints", "final.safetensors"  # in a run folder
+
 
 class Stage(NamedTuple):
     """Where a checkpoint stands in its training."""
@@ -41,7 +43,7 @@ def gather(players: Iterable[AgentSpec], anchor: AgentSpec, per_run: int | None)
         raise InputError(f"the anchor must be one agent, and {anchor} is a folder. Name a checkpoint in it.")
     specs: dict[object, tuple[AgentSpec, str | None]] = {}
     for player in [*players, anchor]:
-        for spec, name in _run_checkpoints(Path(str(player)), per_run) if _is_folder(player) else [(player, None)]:
+        for spec, name in _checkpoints_in(Path(str(player)), per_run) if _is_folder(player) else [(player, None)]:
             specs.setdefault(_identity(spec), (spec, name))
     if len(specs) < 2:
         raise InputError("a tournament needs at least two different players. Add one.")
@@ -81,22 +83,29 @@ def _identity(spec: AgentSpec) -> object:
     return spec.strip() if isinstance(spec, str) else id(spec)
 
 
-def _run_checkpoints(folder: Path, most: int | None) -> list[tuple[AgentSpec, str | None]]:
-    """Each checkpoint with a short name, in order of training. A sample always holds the last."""
-    paths = [*sorted(folder.glob("checkpoints/*.safetensors")), *sorted(folder.glob("*.safetensors"))]
-    by_steps = {read_info(path).steps: path for path in paths}  # the final one stands in for its twin
-    if not by_steps:
+def _checkpoints_in(folder: Path, most: int | None) -> list[tuple[AgentSpec, str | None]]:
+    """A run's checkpoints with short names, or any other folder's. A sample always holds the most trained."""
+    found: list[tuple[AgentSpec, str | None]]
+    if (folder / _CHECKPOINTS).is_dir() or (folder / "config.toml").is_file():
+        paths = [*sorted(folder.glob(f"{_CHECKPOINTS}/*.safetensors")), *folder.glob(_FINAL)]
+        by_steps = {read_info(path).steps: path for path in paths}  # the final one stands in for its twin
+        found = [(path, f"{folder}@{steps:,}") for steps, path in sorted(by_steps.items())]
+    else:
+        paths = sorted(folder.glob("*.safetensors"), key=lambda path: (read_info(path).steps, path))
+        found = [(path, None) for path in paths]
+    if not found:
         raise InputError(f"there is no checkpoint in {folder}. Give a folder that chaoszoo train wrote.")
-    steps = sorted(by_steps)
-    kept = np.linspace(len(steps) - 1, 0, min(most or len(steps), len(steps))).round().astype(int)[::-1]
-    return [(by_steps[steps[at]], f"{folder}@{steps[at]:,}") for at in kept]
+    kept = np.linspace(len(found) - 1, 0, min(most or len(found), len(found)))
+    return [found[round(at)] for at in kept[::-1]]
 
 
 def _stage(entrant: Entrant) -> Stage | None:
+    """A checkpoint from outside any run folder is a run of its own."""
     if not _is_file(text := _text(entrant.spec)):
         return None
-    folder = Path(text).parent
-    return Stage(str(folder.parent if folder.name == "checkpoints" else folder), read_info(text).steps)
+    path = Path(text)
+    run = path.parent.parent if path.parent.name == _CHECKPOINTS else path.parent if path.name == _FINAL else path
+    return Stage(str(run), read_info(path).steps)
 
 
 def _key(entrant: Entrant) -> str:

@@ -44,8 +44,9 @@ def _cores() -> int:
 
 
 def _pack(entrants: Sequence[Entrant], insist: bool) -> bytes | None:
+    """Agents from checkpoints travel whole, since a run that is still training replaces its files."""
     try:
-        return pickle.dumps([entrant.spec for entrant in entrants])
+        return pickle.dumps([entrant.spec if entrant.agent.game is None else entrant.agent for entrant in entrants])
     except (pickle.PicklingError, AttributeError, TypeError) as error:
         if insist:
             raise InputError(f"an agent can't be sent to a worker ({error}). Give workers=1.") from None

@@ -28,6 +28,7 @@ def untrained(tmp_path_factory):
         write_untrained(path, make_game("order_and_chaos", rounds=1), steps)
     shutil.copy(path, folder / "run" / "final.safetensors")
     write_untrained(folder / "hexes.safetensors", make_game("noise_and_spiral", board="hex7"), 0)
+    write_untrained(folder / "run" / "opponent.safetensors", make_game("order_and_chaos"), 999)  # no stage of the run
     return folder
 
 

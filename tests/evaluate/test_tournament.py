@@ -76,6 +76,11 @@ def test_a_run_folder_gives_each_checkpoint_once(checkpoints):
     assert stages("run", "run/final.safetensors") == {(f"run@{steps}", "run", steps) for steps in (100, 200, 300)}
     assert stages(Path("run"), per_run=2) == {("run@100", "run", 100), ("run@300", "run", 300)}
     assert stages("run", per_run=1) == {("run@300", "run", 300)}
+    assert {stage[1:] for stage in stages("run/checkpoints")} == {("run", steps) for steps in (100, 200, 300)}
+
+
+def test_a_network_plays_the_same_in_a_worker(checkpoints):
+    assert play("run/final.safetensors", workers=2) == play("run/final.safetensors")
 
 
 def test_saved_games_follow_the_weights_and_not_the_path(checkpoints):
