@@ -13,6 +13,7 @@ _SERIES_COLOURS = 6
 _LABEL_HEIGHT = 15
 _LABEL_LETTERS = 24
 _MOST_BARS_A_SIDE = 20
+_LEAST_SIGHT = 400  # in Elo
 
 
 class Scale(NamedTuple):
@@ -65,20 +66,23 @@ def margin_histogram(margins: Mapping[float, int], reach: float) -> Element:
 
 
 def training_curves(ratings: Sequence[Rating]) -> Element:
-    """Elo against steps for each run, in its 95% band. Every other player is a level line."""
+    """Elo against steps for each run, in its 95% band. Other players within sight are level lines."""
     runs: defaultdict[str, list[tuple[int, Rating]]] = defaultdict(list)
     for rating in sorted(ratings, key=lambda rating: rating.steps or 0):
         if rating.run is not None:
             runs[rating.run].append((rating.steps or 0, rating))
-    heights = [end for rating in ratings for end in (rating.interval if rating.run else [rating.elo])]
-    bottom = max(330, _LABEL_HEIGHT * sum(rating.run is None for rating in ratings) + _LABEL_HEIGHT * len(runs) + 12)
+    heights = [end for rating in ratings if rating.run is not None for end in rating.interval]
+    low, high = min(heights), max(heights)
+    sight = max(high - low, _LEAST_SIGHT)  # a player that is further off would flatten the curves
+    rivals = [rating for rating in ratings if rating.run is None and low - sight <= rating.elo <= high + sight]
+    heights += [rival.elo for rival in rivals]
+    bottom = max(330, _LABEL_HEIGHT * (len(rivals) + len(runs) + 1))
     x = Scale(0, max(rating.steps or 0 for rating in ratings), 52, 730)
     y = Scale(min(heights) - 20, max(heights) + 20, bottom, 12)
     marks, labels = _grid(x, y, most_across=8, most_up=8), []
-    for rating in ratings:
-        if rating.run is None:
-            marks.append(tag("line", x1=x.start, x2=x.end, y1=y(rating.elo), y2=y(rating.elo), class_="level"))
-            labels.append((y(rating.elo), rating.name, "rival"))
+    for rival in rivals:
+        marks.append(tag("line", x1=x.start, x2=x.end, y1=y(rival.elo), y2=y(rival.elo), class_="level"))
+        labels.append((y(rival.elo), rival.name, "rival"))
     for number, (run, points) in enumerate(runs.items()):
         series = f"series-{number % _SERIES_COLOURS}"
         marks.append(tag("g", *_curve(points, x, y), class_=series))

@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element, tostring
 import chaoszoo
 from chaoszoo.envs.files import StrPath, write_atomically
 from chaoszoo.envs.position import Position
+from chaoszoo.envs.registry import make_game
 from chaoszoo.evaluate import charts
 from chaoszoo.evaluate.evaluation import Evaluation
 from chaoszoo.evaluate.exact import Answer, Grade
@@ -101,7 +102,8 @@ def _mistakes(grade: Grade) -> Iterator[Element]:
 
 def _mistake(answer: Answer) -> Element:
     def board(label: str, action: int, value: int) -> Element:
-        position = answer.position
+        # In a match, a move that ends the round would leave the next round's empty board to be drawn.
+        position = Position(make_game(answer.game.name, rounds=1), answer.moves)
         position.play(action, forfeit=True)
         caption = f"{label} {position.game.action_to_text(action)}: {value:+}"
         return tag("figure", _picture(position, caption), tag("figcaption", caption))
@@ -172,5 +174,5 @@ def _figure(caption: str, content: Element) -> Element:
 def _picture(position: Position, description: str) -> Element:
     picture, file = position.picture(), io.BytesIO()
     picture.thumbnail(_PICTURE_SIZE)
-    picture.save(file, "PNG")
+    picture.quantize().save(file, "PNG")
     return tag("img", src=f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}", alt=description)

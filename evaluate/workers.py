@@ -1,5 +1,6 @@
 """Playing blocks in this process or in several, with the same results in the same order."""
 
+import contextlib
 import itertools
 import multiprocessing
 import os
@@ -8,20 +9,19 @@ import signal
 import sys
 import threading
 import time
-from collections import deque
+import traceback
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.connection import Connection, wait
+from typing import Any
 
-from chaoszoo.agents.specs import AgentSpec, make_agent
+from chaoszoo.agents.specs import make_agent
 from chaoszoo.envs.errors import InputError
 from chaoszoo.evaluate.conditions import Conditions
 from chaoszoo.evaluate.entrants import Entrant
 from chaoszoo.evaluate.pairs import Block, Played, play_block
 
 _SECONDS_ALONE = 3.0  # about what starting workers costs, so shorter jobs do without
-_BLOCKS_AHEAD = 16  # for each worker
+_BLOCKS_AHEAD = 8  # for each worker: how many may wait for an earlier, slower one
 
 
 def play_blocks(
@@ -31,12 +31,14 @@ def play_blocks(
     waiting = iter(blocks)
     count = workers or _cores()
     parcel = _pack(entrants, insist=workers is not None) if count > 1 else None
-    deadline = time.monotonic() + (0 if workers else _SECONDS_ALONE)
-    for block in waiting:
-        if parcel and time.monotonic() >= deadline:
-            yield from _play_in_workers(conditions, parcel, itertools.chain([block], waiting), count)
-        else:
-            yield play_block(conditions, block, [entrants[player].agent for player in block.players])
+    deadline = time.monotonic() + _SECONDS_ALONE
+    ahead: list[Block] = []  # the next two, since a last block isn't worth starting workers for
+    while ahead := [*ahead, *itertools.islice(waiting, 2 - len(ahead))]:
+        if parcel and (workers or (len(ahead) > 1 and time.monotonic() > deadline)):
+            yield from _play_in_workers(conditions, parcel, itertools.chain(ahead, waiting), count)
+            return
+        block = ahead.pop(0)
+        yield play_block(conditions, block, [entrants[player].agent for player in block.players])
 
 
 def _cores() -> int:
@@ -53,53 +55,104 @@ def _pack(entrants: Sequence[Entrant], insist: bool) -> bytes | None:
         return None
 
 
-def _play_in_workers(conditions: Conditions, parcel: bytes, blocks: Iterable[Block], count: int) -> Iterator[Played]:
+def _play_in_workers(conditions: Conditions, parcel: bytes, blocks: Iterator[Block], count: int) -> Iterator[Played]:
+    first_blocks = list(itertools.islice(blocks, count))
+    numbered = enumerate(itertools.chain(first_blocks, blocks))
+    busy: dict[Connection, int] = {}  # the number of each worker's block
+    finished: dict[int, Played] = {}
+    due = 0
+    with _workers(len(first_blocks)) as pipes:
+        for pipe in pipes:
+            _send(pipe, (conditions, parcel))
+        while True:
+            idle = [pipe for pipe in pipes if pipe not in busy and len(finished) < _BLOCKS_AHEAD * count]
+            for pipe, (number, block) in zip(idle, numbered, strict=False):
+                _send(pipe, block)
+                busy[pipe] = number
+            if due in finished:
+                yield finished.pop(due)
+                due += 1
+            elif busy:
+                ready = wait(list(busy))
+                finished.update({busy.pop(pipe): _receive(pipe) for pipe in pipes if pipe in ready})
+            else:
+                return
+
+
+@contextlib.contextmanager
+def _workers(count: int) -> Iterator[list[Connection]]:
+    """A pipe to each of some new processes. They share no queue, so any can be stopped at any moment."""
     context = multiprocessing.get_context("spawn")  # a fork of a process with torch's threads can hang
-    lifeline, held_end = context.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(count, context, _start_worker, (lifeline, conditions, parcel))
-    running: deque[Future[Played]] = deque()
+    with contextlib.ExitStack() as stack:
+        pipes = []
+        for _ in range(count):
+            near, far = context.Pipe()
+            process = context.Process(target=_work, args=(far,), daemon=True)
+            pipes.append(stack.enter_context(near))
+            with far, _ignoring_ctrl_c():
+                process.start()
+                stack.callback(process.join)
+                stack.callback(process.kill)
+        yield pipes
+
+
+@contextlib.contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    """A process started meanwhile ignores it from its first import on, and leaves it to its parent."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
-        for block in blocks:
-            running.append(pool.submit(_play_in_worker, block))
-            if len(running) == _BLOCKS_AHEAD * count:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
-    except BrokenProcessPool:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _send(pipe: Connection, message: object) -> None:
+    with contextlib.suppress(ConnectionError):  # `_receive` reports a worker that has stopped
+        pipe.send(message)
+
+
+def _receive(pipe: Connection) -> Played:
+    try:
+        answer: Played | Exception = pipe.recv()
+    except (EOFError, OSError):
         raise ChildProcessError(
             "a worker stopped. If memory ran out, use fewer workers. "
             'A script that uses workers must start them under `if __name__ == "__main__":`.'
         ) from None
-    finally:
-        held_end.close()
-        pool.shutdown(cancel_futures=True)
-        lifeline.close()
+    if isinstance(answer, Exception):
+        raise answer
+    return answer
 
 
-class _Worker:
-    """What a worker process keeps between blocks."""
-
-    conditions: Conditions
-    players: list[AgentSpec]  # each becomes an agent when it first plays
-
-
-def _start_worker(lifeline: Connection, conditions: Conditions, parcel: bytes) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
-    threading.Thread(target=_exit_when_cut, args=(lifeline,), daemon=True).start()
+def _work(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     os.environ["OMP_NUM_THREADS"] = "1"
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)
-    _Worker.conditions, _Worker.players = conditions, pickle.loads(parcel)
+    with contextlib.suppress(EOFError, ConnectionError):  # the parent was killed
+        conditions, parcel = pipe.recv()
+        players = pickle.loads(parcel)
+        while True:
+            pipe.send(_answer(conditions, pipe.recv(), players))
 
 
-def _exit_when_cut(lifeline: Connection) -> None:
-    """The other end closes when the parent is done, interrupted or killed."""
-    wait([lifeline])
-    os._exit(0)
+def _answer(conditions: Conditions, block: Block, players: list[Any]) -> Played | Exception:
+    """Each of the `players` becomes an agent when it first plays."""
+    try:
+        for player in block.players:
+            players[player] = make_agent(players[player])
+        return play_block(conditions, block, [players[player] for player in block.players])
+    except InputError as error:
+        return error
+    except Exception:  # it may not survive pickling, and its traceback never does
+        return RuntimeError(f"an agent failed in a worker.\n\n{traceback.format_exc()}")
 
 
-def _play_in_worker(block: Block) -> Played:
-    agents = [make_agent(_Worker.players[player]) for player in block.players]
-    for player, agent in zip(block.players, agents, strict=True):
-        _Worker.players[player] = agent
-    return play_block(_Worker.conditions, block, agents)
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(0)

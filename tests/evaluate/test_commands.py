@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from chaoszoo.cli import main
-from chaoszoo.evaluate import grade, read_records
+from chaoszoo.evaluate import evaluate, grade, read_records
 
 # Once some games are saved, it hangs if asked to. It holds a lock until its process ends.
 STALLING_POLICY = """
@@ -130,6 +130,17 @@ def test_workers_stop_with_their_parent_and_one_worker_finishes_the_same(run, mo
     with FileLock("stalled.lock", timeout=60):
         assert 1 < Path("saved.jsonl").read_text().count("\n") < 41
     assert run(f"{line} 1 --save saved.jsonl") == run(f"{line} 1")
+
+
+@pytest.mark.parametrize(
+    ("fault", "error", "message"),
+    [("1 / 0", RuntimeError, "ZeroDivisionError"), ("os._exit(1)", ChildProcessError, "a worker stopped")],
+)
+def test_a_fault_in_a_worker_is_reported(monkeypatch, tmp_path, fault, error, message):
+    Path(f"{error.__name__}_bot.py").write_text(f"import os\ndef policy(observations, masks): {fault}")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(error, match=message):
+        evaluate(f"{error.__name__}_bot:policy", "random", game="order_and_chaos", games=2, workers=2)
 
 
 @pytest.mark.parametrize(
