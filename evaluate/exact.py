@@ -123,7 +123,7 @@ def grade(agent: AgentSpec, *, seed: int = 0, progress: bool = False) -> Grade:
     by_length: dict[int, list[suite.Problem]] = {}
     for problem in suite.shipped():
         by_length.setdefault(len(problem.moves), []).append(problem)
-    batches = tqdm(by_length.values(), "grading", unit="depth", disable=not progress, leave=False)
+    batches = tqdm(by_length.values(), "grading", unit="depth", disable=not progress, leave=False, delay=2)
     return Grade(player.name, seed, [answer for batch in batches for answer in _ask(player, game, batch, rng)])
 
 
