@@ -147,7 +147,11 @@ class Search:
         return answer
 
     def _grow(self) -> None:
-        larger = _empty_table(self._sizes.pop())
+        try:
+            larger = _empty_table(self._sizes.pop())
+        except MemoryError:  # a smaller table is only slower
+            self._sizes.clear()
+            return
         move_entries(self._table, larger)
         self._table = larger
 
