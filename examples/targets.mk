@@ -4,7 +4,7 @@ EXTRAS_frameworks := sb3,tianshou,torchrl
 EXTRAS_rllib := rllib
 PACKAGES_OF = $$($(1)/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
 
-.PHONY: test-frameworks
+.PHONY: test-frameworks test-examples test-rllib test-oldest
 
 .venv-%/.installed: tests/frameworks/constraints-%.txt $(INSTALLED)
 	$(BIN)/python -m venv --clear --without-pip $(@D)
@@ -13,6 +13,13 @@ PACKAGES_OF = $$($(1)/bin/python -c 'import sysconfig; print(sysconfig.get_path(
 	touch $@
 
 test-frameworks: .venv-frameworks/.installed .venv-rllib/.installed
-	.venv-rllib/bin/python -m pytest -q tests/envs tests/frameworks/test_oldest.py
-	.venv-frameworks/bin/python -m pytest -q tests/frameworks/test_sb3.py tests/frameworks/test_tianshou.py tests/frameworks/test_torchrl.py
-	.venv-rllib/bin/python -m pytest -q tests/frameworks/test_rllib.py
+	OMP_NUM_THREADS=1 $(MAKE) --jobs=2 test-examples test-rllib test-oldest
+
+test-examples: .venv-frameworks/.installed
+	$(<D)/bin/python -m pytest -q $(addprefix tests/frameworks/,test_sb3.py test_tianshou.py test_torchrl.py)
+
+test-rllib: .venv-rllib/.installed
+	$(<D)/bin/python -m pytest -q tests/frameworks/test_rllib.py
+
+test-oldest: .venv-rllib/.installed
+	$(<D)/bin/python -m pytest -q tests/envs tests/frameworks/test_oldest.py

@@ -27,7 +27,7 @@ def test_it_learns_and_ray_stays_on_this_machine(capsys, tmp_path, monkeypatch):
         config = example.ray.remote(lambda: (Path.home() / "ray_bootstrap_config.yaml").read_text())
         assert "type: local" in example.ray.get(config.remote())
         assert [node["NodeManagerAddress"] for node in example.ray.nodes()] in (["127.0.0.1"], ["::1"])
-        network = example.train("noise_and_spiral", 20, 1, 0)
+        network = example.train("noise_and_spiral", 55, 1, 0)
     assert not example.ray.is_initialized() and os.environ.get("HOME") == home
     trials.check_it_learned(network, capsys.readouterr().out)
 

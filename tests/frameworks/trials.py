@@ -44,8 +44,11 @@ def run_as_a_user(name, folder, *arguments):
 
 
 def check_it_learned(network, output):
-    [matchup] = evaluate(network.play, ["random"], game="noise_and_spiral", games=200).matchups
-    assert matchup.score > 0.7 and not matchup.forfeits and matchup.distinct == 200
+    evaluation = evaluate(network.play, ["random"], game="noise_and_spiral", games=200)
+    print(output, evaluation)
+    [matchup] = evaluation.matchups
+    assert matchup.score > 0.7
+    assert not matchup.forfeits and matchup.distinct == 200
     check_losses_arrived(output)
 
 
