@@ -47,7 +47,8 @@ export class Hand {
   preview(cell) {
     const piece = this.#pieceFor(cell);
     const art = this.#legal.has(`${cell.name}:lay`) ? vacant() : piece && tile(this.#colour, piece);
-    return placed(cell, svg("g", { class: "ghost" }, art));
+    const backing = piece && !cell.piece && vacant(); // hides any figure or mark beneath
+    return placed(cell, backing, svg("g", { class: "ghost" }, art));
   }
 
   turn(step) {
