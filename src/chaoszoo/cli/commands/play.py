@@ -20,7 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from chaoszoo.envs import make_game
-    from chaoszoo.evaluate.entrants import Entrant, settle_game
+    from chaoszoo.evaluate.entrants import Entrant
+    from chaoszoo.evaluate.game_choice import settle_game
     from chaoszoo.web.server import serve
     from chaoszoo.web.service import Launch
 
@@ -31,7 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
     if name is None and not any(entrant.agent.game for entrant in opponent):
         name = Launch.game
     rules = read_settings(arguments.rules)
-    game = settle_game(opponent, name, rules)
+    game = settle_game(opponent, name, rules, exact=False)
     defaults = make_game(game.name).options
     options = {key: value for key, value in game.options.items() if key in rules or value != defaults.get(key)}
     agents = {spec: entrant.agent for spec, entrant in entrants.items()}
