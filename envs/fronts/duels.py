@@ -36,7 +36,8 @@ class Streams:
             self._ahead[slot], self._used[slot] = self._generators[slot].random_raw(BLOCK), 0
         used = self._used[slots]
         self._used[slots] = used + 1
-        return self._ahead[slots, used]
+        seeds: Seeds = self._ahead[slots, used]
+        return seeds
 
 
 class Duels:
