@@ -27,7 +27,9 @@ def running(*arguments):
     command = [sys.executable, "-m", "chaoszoo", *arguments, "--port", "0", "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            yield re.search(r"http://\S+", server.stdout.readline())[0]
+            address = re.search(r"http://\S+", server.stdout.readline())
+            assert address, "the server didn't start; see its stderr"
+            yield address[0]
             server.send_signal(signal.SIGINT)
             assert server.wait(PATIENCE / 1000) == 0
         finally:

@@ -11,6 +11,7 @@ from chaoszoo import Position, make_game
 from chaoszoo.cli import main
 from chaoszoo.evaluate import Record, write_records
 from chaoszoo.web import limits, pictures
+from chaoszoo.web.service import Service
 
 MATCH = Position(make_game("order_and_chaos"), "Xa2 Xb2 Xc2 Of6 Xe2 Xd2 Oc3")
 SHORT = Position(make_game("noise_and_spiral", board="hex7"), "b2:111100 b2:chaos pass pass")
@@ -35,6 +36,7 @@ def start(monkeypatch):
             served.extend([sockets[0].getsockname()[0], client.get("/api/setup").json()])
 
         monkeypatch.setattr(uvicorn.Server, "run", serve)
+        monkeypatch.setattr(Service, "warm_up", lambda _service: None)  # its thread would outlive the test
         assert main([*arguments, "--port", "0", "--no-browser"]) == 0
         return served
 

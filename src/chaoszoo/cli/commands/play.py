@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
     if name is None and not any(entrant.agent.game for entrant in opponent):
         name = Launch.game
     rules = read_settings(arguments.rules)
-    game = settle_game(opponent, name, rules, exact=False)
+    game = settle_game(opponent, name, rules, grading=False)
     defaults = make_game(game.name).options
     options = {key: value for key, value in game.options.items() if key in rules or value != defaults.get(key)}
     agents = {spec: entrant.agent for spec, entrant in entrants.items()}
