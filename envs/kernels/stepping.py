@@ -150,6 +150,12 @@ def play_one(tables: Array, states: Array, action: int, forfeit: bool) -> tuple[
     return refusal, state.player, state.reason != ONGOING, state.reward
 
 
+@inline
+def _fetch_row(array: Array, index: int) -> None:
+    for byte in range(0, array.strides[0], _CACHE_LINE):
+        prefetch(row(array, index), byte)
+
+
 @template(inline)
 def step_one(
     rules: Record, states: Array, index: int, action: int, refusal: int, outputs: tuple[Array, ...], endings: Array
@@ -159,8 +165,7 @@ def step_one(
     `endings` takes as many bytes of a finished state as it has room for.
     """
     planes, masks, players, rewards, done = outputs
-    for byte in range(0, states.shape[1], _CACHE_LINE):
-        prefetch(row(states, index + 1), byte)
+    _fetch_row(states, index + 1)  # whatever ran between two steps has emptied the cache
     state = game.read_state(states, index)
     resolve(rules, state, action, refusal)
     row(rewards, index)[0], row(rewards, index)[1] = state.reward, 0.0 - state.reward
@@ -171,7 +176,9 @@ def step_one(
             ending[byte] = final[byte]
         game.start(rules, state)
     row(players, index)[0] = state.player
+    _fetch_row(masks, index)
     game.write_observation(rules, state, widen(state.player), row(planes, index))
+    _fetch_row(planes, index + 1)
     game.write_mask(rules, state, row(masks, index))
 
 
