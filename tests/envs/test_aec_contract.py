@@ -202,7 +202,7 @@ class TestMisuse:
 
     @pytest.mark.parametrize(
         ("method", "arguments"),
-        [("step", [0]), ("observe", ["player_0"]), ("last", []), ("render", [])],
+        [("step", [0]), ("observe", ["player_0"]), ("last", []), ("render", []), ("agent_iter", [])],
     )
     def test_using_it_before_a_reset_says_so(self, method, arguments):
         with pytest.raises(InputError, match="reset"):
@@ -217,7 +217,9 @@ class TestMisuse:
         with pytest.raises(InputError, match="game is over"):
             env.step(None)
 
-    @pytest.mark.parametrize("arguments", [{"seed": -1}, {"seed": 1.5}, {"options": {"moves": 3}}])
+    @pytest.mark.parametrize(
+        "arguments", [{"seed": -1}, {"seed": 1.5}, {"options": ["Xa1"]}, {"options": {"moves": 3}}]
+    )
     def test_a_bad_reset_changes_nothing(self, arguments, pick):
         env = after(order_and_chaos_v0.env(), 3, pick)
         before = snapshot(env)
