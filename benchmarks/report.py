@@ -1,0 +1,137 @@
+"""What is compared with what, the targets, and the tables that show a run."""
+
+import re
+from collections.abc import Iterable, Sequence
+from statistics import median
+from typing import NamedTuple, TypedDict
+
+
+class Results(TypedDict):
+    machine: str
+    rates: dict[str, list[float]]  # by case, in each round
+    memory: dict[str, dict[str, float]]
+    starts: dict[str, float]
+
+
+class Comparison(NamedTuple):
+    table: str
+    label: str
+    case: str
+    other_label: str
+    other: str
+    target: float | None = None  # the least ratio of their rates
+
+
+ORDER, HEX37, HEX61 = "Order and Chaos", "Noise and Spiral hex37", "Noise and Spiral hex61"
+COMPARISONS = [
+    Comparison("peers", f"{ORDER}, batch", "order", "Pgx connect_four, batch", "pgx_connect_four", 4),
+    Comparison("limit", ORDER, "order", "", "order_writing"),
+    Comparison("scaling", f"{ORDER}, 1,024 games", "order", "10,240 games", "order_10x"),
+    Comparison("peers", f"{HEX61}, batch", "hex61", "OpenSpiel go 9×9, make_observation", "open_spiel_go", 4),
+    Comparison("peers", f"{HEX61}, batch", "hex61", "OpenSpiel go 9×9, observation_tensor", "open_spiel_go_lists", 4),
+    Comparison("peers", f"{HEX61}, batch", "hex61", "Pgx go_9x9, batch", "pgx_go"),
+    Comparison("limit", HEX61, "hex61", "", "hex61_writing"),
+    Comparison("peers", f"{ORDER}, env()", "order_loop", "PettingZoo connect_four_v3", "pettingzoo_connect_four", 5),
+    Comparison("peers", f"{HEX61}, env()", "hex61_loop", "PettingZoo go_v6 9×9", "pettingzoo_go", 8),
+    Comparison("search", ORDER, "order_search", "mnk 6,6,5", "open_spiel_search_mnk", 5),
+    Comparison("search", HEX37, "hex37_search", "go 7×7", "open_spiel_search_go", 1),
+    Comparison("vector", ORDER, "order_vector", "", "order_sync", 10),
+    Comparison("vector", HEX37, "hex37_vector", "", "hex37_sync", 10),
+    Comparison("threads", ORDER, "order_2_threads", "", "order_1_thread", 1.7),
+    Comparison("threads", HEX37, "hex37_2_threads", "", "hex37_1_thread", 1.7),
+    Comparison("scaling", f"{HEX37}, 1,024 games", "hex37", "10,240 games", "hex37_10x"),
+    Comparison("scaling", f"{HEX37}, 1,024 games", "hex37", "hex271, 1,024 games", "hex271"),
+]
+HEADINGS = {
+    "peers": ("ours", "steps/s", "peer", "steps/s"),
+    "search": ("mcts:1000", "simulations/s", "OpenSpiel MCTSBot", "simulations/s"),
+    "vector": ("game", "make_vec, steps/s", "SyncVectorEnv, steps/s"),
+    "threads": ("game", "threads=2, steps/s", "threads=1, steps/s"),
+}
+
+
+def short(number: float) -> str:
+    """Three figures, in thousands or millions."""
+    rounded = float(f"{number:.3g}")
+    scale, unit = (1e6, "M") if rounded >= 1e6 else (1e3, "k") if rounded >= 1e3 else (1, "")
+    return f"{rounded / scale:#.3g}".rstrip(".") + unit
+
+
+def medians(results: Results, row: Comparison) -> tuple[float, float]:
+    return median(results["rates"][row.case]), median(results["rates"][row.other])
+
+
+def report(results: Results) -> dict[str, str]:
+    """Markdown, by the name of its place in docs/speed.md."""
+    rounds = len(results["rates"]["order"])
+    return {
+        "machine": f"Medians of {rounds} rounds on {results['machine']}.",
+        **{name: _against_targets(results, name) for name in HEADINGS},
+        "limit": _limit(results),
+        "scaling": _scaling(results),
+        "memory": _memory(results),
+        "starts": _starts(results),
+    }
+
+
+def fill_in(page: str, parts: dict[str, str]) -> str:
+    """Put each part between its marks, `<!-- name -->` and `<!-- end -->`."""
+    for name, text in parts.items():
+        place = re.search(rf"<!-- {name} -->\n(.*?)<!-- end -->", page, re.DOTALL)
+        if not place:
+            raise ValueError(f"the page has no place marked <!-- {name} -->")
+        page = f"{page[: place.start(1)]}{text}\n{page[place.end(1) :]}"
+    return page
+
+
+def _rows(results: Results, table: str) -> list[tuple[Comparison, float, float]]:
+    return [(row, *medians(results, row)) for row in COMPARISONS if row.table == table]
+
+
+def _against_targets(results: Results, table: str) -> str:
+    rows = []
+    for row, ours, other in _rows(results, table):
+        ratio = ours / other
+        verdict = "none" if row.target is None else f"{row.target:g}×, {'met' if ratio >= row.target else 'MISSED'}"
+        cells = [row.label, short(ours), row.other_label, short(other), f"{short(ratio)}×", verdict]
+        rows.append([cell for cell in cells if cell])
+    return _table([*HEADINGS[table], "ratio", "target"], rows)
+
+
+def _limit(results: Results) -> str:
+    rows = [[row.label, short(limit), f"{ours / limit:.0%}"] for row, ours, limit in _rows(results, "limit")]
+    return _table(["game", "writing alone, steps/s", "our batch's share of that"], rows)
+
+
+def _scaling(results: Results) -> str:
+    rows = [
+        [row.label, short(base), row.other_label, short(larger), f"{short(base / larger)}×"]
+        for row, base, larger in _rows(results, "scaling")
+    ]
+    return _table(["from", "steps/s", "to", "steps/s", "time for one game's step"], rows)
+
+
+def _memory(results: Results) -> str:
+    rows = [
+        [label, *(f"{results['memory'][game][figure]:,.0f}" for figure in ("bytes", "bytes_10x", "growth"))]
+        for game, label in (("order", ORDER), ("hex37", HEX37))
+    ]
+    return _table(["game", "bytes a game, of 1,024", "of 10,240", "bytes gained in 300 steps"], rows)
+
+
+def _starts(results: Results) -> str:
+    starts = results["starts"]
+    rows = [
+        [f"{label}: import, make a batch, step", f"{starts[f'{game}_warm']:.2f} s", f"{starts[f'{game}_cold']:.1f} s"]
+        for game, label in (("order", ORDER), ("hex37", HEX37))
+    ]
+    rows.append(["chaoszoo --help", f"{starts['help']:.2f} s", "compiles nothing"])
+    return _table(["process", "kernels cached", "first time"], rows)
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Padded, so that it reads in a terminal too."""
+    lines = [headings, *rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)

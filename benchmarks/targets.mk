@@ -1,0 +1,17 @@
+BENCH_VENV ?= .venv-bench
+BENCH_RESULTS ?= build/bench.json
+BENCH_FLAGS ?=  # such as --rounds 5
+
+.PHONY: bench bench-docs
+
+$(BENCH_VENV)/.installed: benchmarks/requirements.txt
+	$(PYTHON) -m venv $(BENCH_VENV)
+	$(BENCH_VENV)/bin/pip install --quiet --requirement $<
+	touch $@
+
+bench: $(INSTALLED) $(BENCH_VENV)/.installed
+	$(BENCH_VENV)/bin/python -m benchmarks.run --python $(BIN)/python --out $(BENCH_RESULTS) $(BENCH_FLAGS)
+
+# Rewrites the tables and the chart of docs/speed.md from the last `make bench`.
+bench-docs: $(BENCH_VENV)/.installed
+	$(BENCH_VENV)/bin/python -m benchmarks.publish $(BENCH_RESULTS)

@@ -1,0 +1,64 @@
+"""Our side of `make bench` still runs, and its report says what was measured. The peers aren't needed."""
+
+import importlib
+import itertools
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def module(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    return lambda name: importlib.import_module(f"benchmarks.{name}")
+
+
+@pytest.fixture
+def results(module):
+    rates = {case: [1000, 1000, 1000] for row in module("report").COMPARISONS for case in (row.case, row.other)}
+    memory = dict.fromkeys(["order", "hex37"], dict.fromkeys(["bytes", "bytes_10x", "growth"], 1))
+    starts = dict.fromkeys(["help", "order_cold", "order_warm", "hex37_cold", "hex37_warm"], 1)
+    return {"machine": "an abacus", "rates": rates, "memory": memory, "starts": starts}
+
+
+def cells(table, number):
+    return [cell.strip() for cell in table.splitlines()[2 + number].split("|")[1:-1]]
+
+
+@pytest.mark.parametrize("case", ["order", "order_writing", "order_loop", "order_vector", "hex37_search"])
+def test_each_kind_of_case_does_its_work(module, case):
+    laps = list(itertools.islice(module("ours").CASES[case](), 2))
+    assert all(work > 0 and seconds > 0 for work, seconds in laps)
+
+
+def test_every_case_of_ours_is_compared(module):
+    compared = {case for row in module("report").COMPARISONS for case in (row.case, row.other)}
+    assert set(module("ours").CASES) <= compared
+
+
+def test_a_rate_counts_only_timed_seconds(module):
+    assert module("timing").rate(itertools.repeat((10, 2.0)), 0.001) == 5
+
+
+@pytest.mark.parametrize(
+    ("number", "text"), [(4.25e6, "4.25M"), (999_900, "1.00M"), (154_321, "154k"), (7300, "7.30k"), (0.5, "0.500")]
+)
+def test_figures_are_short(module, number, text):
+    assert module("report").short(number) == text
+
+
+@pytest.mark.parametrize(("rates", "row"), [([1, 4000, 9e9], "4.00×|4×, met"), ([3900] * 3, "3.90×|4×, MISSED")])
+def test_medians_are_held_to_their_target(module, results, rates, row):
+    results["rates"]["order"] = rates
+    assert cells(module("report").report(results)["peers"], 0)[-2:] == row.split("|")
+
+
+def test_a_run_replaces_the_pages_figures_and_nothing_else(module, results):
+    report, page = module("report"), (ROOT / "docs/speed.md").read_text(encoding="utf-8")
+    parts = report.report(results)
+    filled = report.fill_in(page, parts)
+    assert all(text in filled for text in parts.values())
+    blanks = dict.fromkeys(parts, "")
+    assert report.fill_in(filled, blanks) == report.fill_in(page, blanks)
