@@ -1,7 +1,6 @@
 """Minimax over every way to fill a board's blanks, with no pruning and none of the library's code."""
 
 import numpy as np
-
 from reference.order_and_chaos import LINES, SQUARES
 
 

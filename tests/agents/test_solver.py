@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from brute_force import BruteForce, contested_board
 
 import chaoszoo
-from brute_force import BruteForce, contested_board
 from chaoszoo import InputError, Position, make_game, solve
 from chaoszoo.cli import main
 from chaoszoo.envs import order_and_chaos_v0

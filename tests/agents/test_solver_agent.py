@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 from agent_trials import VARIANTS, check_plays_by_position_and_seed, choices, marked
+
 from chaoszoo import InputError, Position, make_agent, make_game, solve
 from chaoszoo.evaluate import evaluate
 

@@ -7,8 +7,8 @@ import zlib
 
 import numpy as np
 import pytest
-
 from brute_force import BruteForce
+
 from chaoszoo import Agent, InputError, Position, make_game, solve
 from chaoszoo.cli import main
 from chaoszoo.evaluate import grade, suite
