@@ -71,7 +71,7 @@ def _outlasting_lines(tables: Record, node: Record, goal: int) -> int:
             closed_by_o |= by_o
             chosen |= 1 << line
             if count_bits(chosen) > chaos_moves:
-                return chosen
+                return int(chosen)
     return 0
 
 

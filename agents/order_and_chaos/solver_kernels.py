@@ -3,8 +3,6 @@
 It is depth-first on a stack of its own, so that it can pause after any node for Python to look at the clock.
 """
 
-import numpy as np
-
 from chaoszoo.agents.order_and_chaos.solver_bounds import glance
 from chaoszoo.agents.order_and_chaos.solver_layout import (
     EVERY_LINE,
@@ -107,7 +105,7 @@ def _widen(tables: Record, stack: Array, progress: Record, table: Array) -> int:
     parent, node, child = read_node(stack, depth - 1), read_node(stack, depth), read_node(stack, depth + 1)
     chaos, child.forcing = node.count & 1, False
     if chaos:
-        for action in (node.killer, np.int64(node.answers[parent.action])):
+        for action in (node.killer, node.answers[parent.action]):
             if node.blanks >> action % SQUARES & 1:
                 step(tables, node, action, child)
                 if glance(tables, child, target) == NO:

@@ -61,7 +61,7 @@ NODE = np.dtype(
         ("untried", np.int64),
         ("moves", np.int32, (ACTIONS,)),  # the untried actions, each under its promise
         ("killer", np.int64),  # the last move of Chaos at this depth that worked at a glance
-        ("answers", np.int8, (ACTIONS,)),  # and her last that worked against each move of Order's
+        ("answers", np.int64, (ACTIONS,)),  # and her last that worked against each move of Order's
     ],
     align=True,
 )
