@@ -10,6 +10,7 @@ import hashlib
 import os
 import sys
 import tempfile
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType, ModuleType, SimpleNamespace
@@ -23,17 +24,19 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Kernels own no memory, so reference counting (`_nrt`) would only slow their calls.
 _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_CONFIG_LOCK = threading.Lock()  # Numba takes its cache folder only from a global
 
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls, and keep it on disk."""
     folder = _cache_folder(".".join(function.__module__.split(".")[:2]))
-    users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = folder
-    try:
-        return cast(F, numba.njit(cache=bool(folder), **_OPTIONS)(function))
-    finally:
-        numba.config.CACHE_DIR = users_folder
+    with _CONFIG_LOCK:
+        users_folder = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = folder
+        try:
+            return cast(F, numba.njit(cache=bool(folder), **_OPTIONS)(function))
+        finally:
+            numba.config.CACHE_DIR = users_folder
 
 
 def inner(function: F) -> F:

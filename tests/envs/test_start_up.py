@@ -1,15 +1,18 @@
 """What a new process imports and compiles, and where it keeps the result."""
 
+import concurrent.futures
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pytest
 from numba.core import event
 
 import chaoszoo
+from chaoszoo.envs.kernels.compiling import kernel
 
 # It needs few kernels, and one of them calls into a file other than its own.
 FIRST_MOVE = """
@@ -79,6 +82,17 @@ def test_kernels_are_kept_outside_the_package_until_any_of_them_changes(tmp_path
     rules = package / "envs/order_and_chaos/rules.py"
     rules.write_text(rules.read_text("utf-8").replace("state.player = 1 - state.player", "state.player = 0"), "utf-8")
     assert first_move() == (1, 0)
+
+
+def test_kernels_that_threads_define_at_once_share_one_cache():
+    def nothing():
+        pass
+
+    users_folder = numba.config.CACHE_DIR
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        folders = {each.stats.cache_path for each in pool.map(kernel, [nothing] * 100)}
+    assert len(folders) == 1
+    assert users_folder == numba.config.CACHE_DIR
 
 
 def test_a_cache_that_cant_be_written_costs_only_time(tmp_path):
