@@ -29,7 +29,7 @@ class Links:
         return Links(sources, targets, shape[::-1], device)
 
     def __call__(self, rows: Tensor, reverse: bool = False) -> Tensor:
-        summed: Tensor = _Sum.apply(rows, self, reverse)
+        summed: Tensor = _Sum.apply(rows, self, reverse)  # type: ignore[no-untyped-call]
         return summed
 
     def add_up(self, rows: Tensor, reverse: bool) -> Tensor:

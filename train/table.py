@@ -110,6 +110,8 @@ class Table:
         while len(rows):
             if not self._stock.moves:
                 self._stock = self._deal(len(self._all))
+            if not self._stock.moves:  # the openings outlast the games
+                self._longest_opening //= 2
             taken, left = np.split(np.arange(len(self._stock.moves)), [len(rows)])
             self.games[rows[: len(taken)]] = self._stock[taken]
             rows, self._stock = rows[len(taken) :], self._stock[left]
@@ -122,6 +124,8 @@ class Table:
         lengths = rng.integers(self._longest_opening + 1, size=(2, count)).max(0)
         for ply in range(self._longest_opening):
             rows = np.flatnonzero((lengths > ply) & ~games.positions.finished)
+            if not len(rows):
+                break
             games.play(rows, games.positions[rows].opening_moves(draw_seeds(rng, len(rows))))
         self._answer(games)
         return games[np.flatnonzero(~games.positions.finished)]
