@@ -61,7 +61,7 @@ def test_a_recipe_reads_the_same_however_it_was_saved(saved):
     Path("clean.toml").write_text(RECIPE)
     Path("saved.toml").write_bytes(saved)
     assert command("clean.toml", "--out", "clean") == command("saved.toml", "--out", "saved") == 0
-    assert Path("saved/config.toml").read_text() == Path("clean/config.toml").read_text()
+    assert Path("saved/final.safetensors").read_bytes() == Path("clean/final.safetensors").read_bytes()
 
 
 @pytest.mark.parametrize(
