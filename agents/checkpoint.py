@@ -22,6 +22,7 @@ from chaoszoo.envs.registry import make_game
 
 FORMAT = 1
 MAX_BYTES = 2**30
+RUN_CONFIG, RUN_CHECKPOINTS, RUN_FINAL = "config.toml", "checkpoints", "final.safetensors"  # in a run folder
 _METADATA_KEY = "chaoszoo"
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -66,13 +67,15 @@ def write_checkpoint(path: StrPath, info: CheckpointInfo, arrays: Arrays, **extr
 
 def read_info(path: StrPath) -> CheckpointInfo:
     """What a checkpoint says of itself."""
-    with _opened(path) as (_, description):
+    with _opened(path, MAX_BYTES) as (_, description):
         return _info(description)
 
 
-def read_checkpoint(path: StrPath) -> tuple[CheckpointInfo, dict[str, NDArray[Any]], dict[str, Any]]:
+def read_checkpoint(
+    path: StrPath, max_bytes: int = MAX_BYTES
+) -> tuple[CheckpointInfo, dict[str, NDArray[Any]], dict[str, Any]]:
     """The description as checked, the arrays, and the description as stored."""
-    with _opened(path) as (file, description):
+    with _opened(path, max_bytes) as (file, description):
         info, names = _info(description), file.keys()
         arrays = {name: file.get_tensor(name) for name in names}
         if not all(np.isfinite(array).all() for array in arrays.values()):
@@ -94,15 +97,15 @@ def _info(description: dict[str, Any]) -> CheckpointInfo:
 
 
 @contextmanager
-def _opened(path: StrPath) -> Iterator[tuple[Any, dict[str, Any]]]:
+def _opened(path: StrPath, max_bytes: int) -> Iterator[tuple[Any, dict[str, Any]]]:
     """Whatever is wrong with the file comes out as an `InputError` that names it."""
     try:
         if Path(path).is_dir():
-            raise InputError(f"it is a folder. Name a file in it, such as {Path(path, 'final.safetensors')}.")
+            raise InputError(f"it is a folder. Name a file in it, such as {Path(path, RUN_FINAL)}.")
         if not Path(path).is_file():
             raise InputError("there is no such file. Check the path.")
-        if Path(path).stat().st_size > MAX_BYTES:
-            raise InputError(f"it is over the limit of {MAX_BYTES:,} bytes.")
+        if Path(path).stat().st_size > max_bytes:
+            raise InputError(f"it is over the limit of {max_bytes:,} bytes.")
         with safe_open(os.fspath(path), framework="numpy") as file:
             metadata = file.metadata() or {}
             if _METADATA_KEY not in metadata:

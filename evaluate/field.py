@@ -11,15 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaoszoo.agents.checkpoint import read_info
+from chaoszoo.agents.checkpoint import RUN_CHECKPOINTS, RUN_CONFIG, RUN_FINAL, read_info
 from chaoszoo.agents.specs import NAMES, AgentSpec
 from chaoszoo.envs import checks
 from chaoszoo.envs.errors import InputError
 from chaoszoo.evaluate.entrants import Entrant
 
 MAX_PLAYERS = 64
-
-_CHECKPOINTS, _FINAL = "checkpoints", "final.safetensors"  # in a run folder
 
 
 class Stage(NamedTuple):
@@ -86,8 +84,8 @@ def _identity(spec: AgentSpec) -> object:
 def _checkpoints_in(folder: Path, most: int | None) -> list[tuple[AgentSpec, str | None]]:
     """A run's checkpoints with short names, or any other folder's. A sample always holds the most trained."""
     found: list[tuple[AgentSpec, str | None]]
-    if (folder / _CHECKPOINTS).is_dir() or (folder / "config.toml").is_file():
-        paths = [*sorted(folder.glob(f"{_CHECKPOINTS}/*.safetensors")), *folder.glob(_FINAL)]
+    if (folder / RUN_CHECKPOINTS).is_dir() or (folder / RUN_CONFIG).is_file():
+        paths = [*sorted(folder.glob(f"{RUN_CHECKPOINTS}/*.safetensors")), *folder.glob(RUN_FINAL)]
         by_steps = {read_info(path).steps: path for path in paths}  # the final one stands in for its twin
         found = [(path, f"{folder}@{steps:,}") for steps, path in sorted(by_steps.items())]
     else:
@@ -104,7 +102,7 @@ def _stage(entrant: Entrant) -> Stage | None:
     if not _is_file(text := _text(entrant.spec)):
         return None
     path = Path(text)
-    run = path.parent.parent if path.parent.name == _CHECKPOINTS else path.parent if path.name == _FINAL else path
+    run = path.parent.parent if path.parent.name == RUN_CHECKPOINTS else path.parent if path.name == RUN_FINAL else path
     return Stage(str(run), read_info(path).steps)
 
 

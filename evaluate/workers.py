@@ -16,6 +16,7 @@ from typing import Any
 
 from chaoszoo.agents.specs import make_agent
 from chaoszoo.envs.errors import InputError
+from chaoszoo.envs.host import usable_cores
 from chaoszoo.evaluate.conditions import Conditions
 from chaoszoo.evaluate.entrants import Entrant
 from chaoszoo.evaluate.pairs import Block, Played, play_block
@@ -29,7 +30,7 @@ def play_blocks(
 ) -> Generator[Played, None, None]:
     """With `workers` None, begin alone and go on with every core. Closing the generator stops the workers."""
     waiting = iter(blocks)
-    count = workers or _cores()
+    count = workers or usable_cores()
     parcel = _pack(entrants, insist=workers is not None) if count > 1 else None
     deadline = time.monotonic() + _SECONDS_ALONE
     ahead: list[Block] = []  # the next two, since a last block isn't worth starting workers for
@@ -39,10 +40,6 @@ def play_blocks(
             return
         block = ahead.pop(0)
         yield play_block(conditions, block, [entrants[player].agent for player in block.players])
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _pack(entrants: Sequence[Entrant], insist: bool) -> bytes | None:

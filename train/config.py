@@ -114,6 +114,9 @@ class Config:
         self.made_game()
         self._check_sizes()
 
+    def share_spent(self, steps: int, seconds: float) -> float:
+        return seconds / (60 * self.minutes) if self.minutes else steps / (self.steps or 1)
+
     def architecture(self) -> Architecture:
         return Architecture(self.width, self.hidden, self.depth)
 

@@ -13,6 +13,7 @@ from chaoszoo.agents.agent import Agent
 from chaoszoo.agents.checkpoint import Arrays, CheckpointInfo, read_checkpoint, write_checkpoint
 from chaoszoo.agents.network import make_network
 from chaoszoo.agents.network_agent import get_weights, set_weights
+from chaoszoo.envs import checks
 from chaoszoo.envs.errors import InputError
 from chaoszoo.envs.files import StrPath
 from chaoszoo.train.config import Config
@@ -26,6 +27,7 @@ from chaoszoo.train.table import Rows, Table
 
 _WARM_UP_ITERATIONS = 8
 _MAX_GRADIENT_NORM = 10.0
+_MAX_STATE_BYTES = 2**34  # more than the largest network and its optimiser take
 
 
 class Learner:
@@ -45,8 +47,12 @@ class Learner:
     @property
     def progress(self) -> float:
         """The share of the budget that is spent."""
-        config = self.config
-        return self.steps / config.steps if config.steps else self.seconds / (60 * (config.minutes or 0))
+        return self.config.share_spent(self.steps, self.seconds)
+
+    def warm_up(self) -> None:
+        """Compile the kernels that an iteration needs, and change nothing."""
+        rng = self._rng()
+        collect(self.network, Table(self.game, 2, 1, None, rng), self.config, rng, Meter())
 
     def iterate(self) -> dict[str, float]:
         """Play, then learn from those moves. Gives the metrics."""
@@ -113,7 +119,7 @@ class Learner:
         write_checkpoint(path, self._info(), arrays, iterations=self.iterations, seconds=self.seconds)
 
     def read_state(self, path: StrPath) -> None:
-        info, arrays, description = read_checkpoint(path)
+        info, arrays, description = read_checkpoint(path, _MAX_STATE_BYTES)
         set_weights(self.network, arrays, path)
         try:
             self.steps, self.iterations = info.steps, int(description["iterations"])
@@ -135,6 +141,12 @@ class Learner:
 
     def _rng(self) -> np.random.Generator:
         return np.random.default_rng([self.config.seed, self.ranks.rank, self.iterations])
+
+
+def spent(state: StrPath) -> tuple[int, float]:
+    """The steps and the seconds that a saved run has had."""
+    info, _, description = read_checkpoint(state, _MAX_STATE_BYTES)
+    return info.steps, checks.number(f"the seconds in {state}", description.get("seconds"), 0)
 
 
 def _under(prefix: str, arrays: Arrays) -> Mapping[str, NDArray[Any]]:

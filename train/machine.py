@@ -1,7 +1,6 @@
 """Fitting a run to the process and the machine that it runs in."""
 
 import ctypes
-import os
 import platform
 import signal
 import threading
@@ -9,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+
+from chaoszoo.envs.host import usable_cores
 
 _MOST_USEFUL_THREADS = 4  # the matrices are small; beyond this, use more ranks
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
@@ -25,8 +26,7 @@ def best_precision(device: torch.device) -> str:
 
 def best_threads() -> int:
     """torch's own choice already heeds the CPU affinity, OMP_NUM_THREADS and torchrun."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else _MOST_USEFUL_THREADS
-    return min(torch.get_num_threads(), cores, _MOST_USEFUL_THREADS)
+    return min(torch.get_num_threads(), usable_cores(), _MOST_USEFUL_THREADS)
 
 
 @contextmanager

@@ -24,6 +24,8 @@ class Ranks:
         if device == "cuda" and not torch.cuda.is_available():
             raise InputError("torch finds no CUDA device. Install a CUDA build of torch, or use --device cpu.")
         on_gpu = device != "cpu" and torch.cuda.is_available()
+        if on_gpu and int(os.environ.get("LOCAL_WORLD_SIZE", 1)) > torch.cuda.device_count():
+            raise InputError("this host has more ranks than GPUs. Lower --nproc-per-node, or use --device cpu.")
         self.device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))) if on_gpu else torch.device("cpu")
 
     @contextmanager

@@ -57,7 +57,8 @@ def collect(network: Network, table: Table, config: Config, rng: np.random.Gener
         observations[time], masks[time] = table.step.observation, table.step.action_mask
         actions[time] = sample(probabilities, rng)
         chances[time] = probabilities[np.arange(count), actions[time]]
-        with meter.timing("environment"):
+        # An opponent plays at full precision, as it will when it is evaluated.
+        with meter.timing("environment"), torch.autocast(network.device.type, enabled=False):
             rows, ended = table.play(actions[time])
             done[time, rows] = True
             endings.append(network.truths(ended.positions))

@@ -1,6 +1,7 @@
 """A training run from start to end: its folder, its loop, and what it saves."""
 
 import dataclasses
+import re
 import shlex
 import time
 from contextlib import nullcontext
@@ -15,8 +16,8 @@ from chaoszoo.envs.errors import InputError
 from chaoszoo.envs.files import StrPath, write_atomically
 from chaoszoo.evaluate import evaluate
 from chaoszoo.train import machine
-from chaoszoo.train.config import Config, load_config
-from chaoszoo.train.learner import Learner
+from chaoszoo.train.config import BUDGETS, Config, load_config
+from chaoszoo.train.learner import Learner, spent
 from chaoszoo.train.monitor import Monitor
 from chaoszoo.train.ranks import Ranks
 from chaoszoo.train.run_folder import RunFolder, unused_folder
@@ -54,6 +55,12 @@ def resume(run: StrPath, *, progress: bool = True, **settings: Any) -> Path:
     if fixed := sorted(_FIXED & settings.keys()):
         raise InputError(f"a run can't change its {fixed[0]}. Start a new one from its checkpoint, with --from.")
     config = load_config(folder.config, **settings)
+    if folder.state.exists() and any(budget in settings for budget in BUDGETS):
+        steps, seconds = spent(folder.state)
+        if config.share_spent(steps, seconds) >= 1:
+            raise InputError(
+                f"the run has already had {steps:,} steps in {seconds / 60:.1f} minutes. Give the whole run's budget."
+            )
     ranks = Ranks(config.device)
     with ranks.joined(), folder.locked() if ranks.leads else nullcontext():
         return _run(config, folder, ranks, progress)
@@ -61,6 +68,8 @@ def resume(run: StrPath, *, progress: bool = True, **settings: Any) -> Path:
 
 def _run(config: Config, folder: RunFolder, ranks: Ranks, progress: bool) -> Path:
     threads = config.threads or machine.best_threads()
+    if ranks.count > 1:  # a run that began alone has all the cores in its config
+        threads = min(threads, machine.best_threads())
     precision = machine.best_precision(ranks.device) if config.precision == "auto" else config.precision
     if ranks.leads:
         _fill_folder(dataclasses.replace(config, threads=threads), folder)
@@ -71,7 +80,9 @@ def _run(config: Config, folder: RunFolder, ranks: Ranks, progress: bool) -> Pat
             learner.read_state(folder.state)
         elif config.start_from:
             set_weights(learner.network, read_checkpoint(folder.first_weights)[1], folder.first_weights)
-        learner.games_in_progress()  # compiles what is left to compile, before the clock starts
+        learner.warm_up()
+        if config.evaluation_games:  # compiles the baselines, before the clock starts
+            evaluate("heuristic", "random", game=learner.game, games=2, opening=0)
         with (
             machine.deferred_signals() as signals,
             Monitor(folder.path if ranks.leads else None, learner.steps, learner.progress, progress) as monitor,
@@ -99,9 +110,16 @@ def _loop(learner: Learner, folder: RunFolder, monitor: Monitor, signals: list[i
             saved = learner.seconds
             _save(learner, folder)
             if learner.ranks.leads and learner.config.evaluation_games and not stopping:
-                agent = NetworkAgent(learner.network, learner.game, "learner")
-                matchups = evaluate(agent, games=learner.config.evaluation_games).matchups
-                monitor.evaluation(learner.steps, {matchup.opponent: matchup.score for matchup in matchups})
+                monitor.evaluation(learner.steps, _scores(learner))
+
+
+def _scores(learner: Learner) -> dict[str, float]:
+    agent, games = NetworkAgent(learner.network, learner.game, "learner"), learner.config.evaluation_games
+    try:
+        evaluation = evaluate(agent, games=games)
+    except InputError:  # the games are too short for the usual opening
+        evaluation = evaluate(agent, games=games, opening=0)
+    return {matchup.opponent: matchup.score for matchup in evaluation.matchups}
 
 
 def _save(learner: Learner, folder: RunFolder) -> None:
@@ -117,15 +135,26 @@ def _fill_folder(config: Config, folder: RunFolder) -> None:
     write_atomically(folder.config, config.to_toml().encode())
     if folder.state.exists():
         return
-    for spec, copy in ((config.start_from, folder.first_weights), (config.against, folder.opponent)):
-        if spec and not copy.exists() and (source := _checkpoint_path(spec, config)).is_file():
-            write_atomically(copy, source.read_bytes())
+    if config.start_from and not folder.first_weights.exists():
+        write_atomically(folder.first_weights, _checkpoint_path(config.start_from, config).read_bytes())
+    if config.against and not folder.opponent.exists():
+        guide = _split_search(config.against)[1]
+        source = _checkpoint_path(guide, config)
+        if source.is_file() and isinstance(make_agent(guide), NetworkAgent):
+            write_atomically(folder.opponent, source.read_bytes())
 
 
 def _opponent(config: Config, folder: RunFolder) -> Agent | None:
     if not config.against:
         return None
-    return make_agent(folder.opponent if folder.opponent.exists() else config.against)
+    frozen = f"{_split_search(config.against)[0]}{folder.opponent}"
+    return make_agent(frozen if folder.opponent.exists() else config.against)
+
+
+def _split_search(spec: str) -> tuple[str, str]:
+    """Any leading `search:N:`, and the rest."""
+    search = re.match(r"(?i)\s*search:[^:]*:", spec)
+    return (search[0], spec[search.end() :]) if search else ("", spec)
 
 
 def _checkpoint_path(spec: str, config: Config) -> Path:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from chaoszoo.agents.checkpoint import RUN_CHECKPOINTS, RUN_CONFIG, RUN_FINAL
 from chaoszoo.envs.errors import InputError
 from chaoszoo.envs.files import StrPath
 
@@ -16,12 +17,12 @@ _LOCK = ".lock"
 class RunFolder:
     def __init__(self, path: StrPath) -> None:
         self.path = Path(path)
-        self.config = self.path / "config.toml"
+        self.config = self.path / RUN_CONFIG
         self.state = self.path / "resume.safetensors"
-        self.final = self.path / "final.safetensors"
+        self.final = self.path / RUN_FINAL
         self.first_weights = self.path / "start.safetensors"
         self.opponent = self.path / "opponent.safetensors"
-        self._checkpoints = self.path / "checkpoints"
+        self._checkpoints = self.path / RUN_CHECKPOINTS
 
     def check_new(self) -> None:
         if not self.path.exists():

@@ -7,7 +7,6 @@ any file that imports from `chaoszoo.envs.kernels`: constants that kernels use m
 
 import functools
 import hashlib
-import os
 import sys
 import tempfile
 import threading
@@ -17,8 +16,9 @@ from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
-import platformdirs
 from numba.core import event
+
+from chaoszoo.envs.host import cache_home
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -84,8 +84,7 @@ def _cache_folder(package: str) -> str:
                 source = path.read_bytes()
                 if b"chaoszoo.envs.kernels" in source:
                     digest.update(source)
-    home = os.environ.get("CHAOSZOO_CACHE") or platformdirs.user_cache_dir("chaoszoo")
-    folder = Path(home, digest.hexdigest()[:16])
+    folder = cache_home() / digest.hexdigest()[:16]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

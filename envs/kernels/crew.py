@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from chaoszoo.envs.host import usable_cores
 from chaoszoo.envs.kernels import atomics
 from chaoszoo.envs.kernels.compiling import inline
 from chaoszoo.envs.kernels.intrinsics import Array, row, widen
@@ -99,7 +100,7 @@ class Crew:
     """Runs `work(roster, member, task, *arrays)` on some threads, which end when it is dropped."""
 
     def __init__(self, threads: int, work: Callable[..., int], *arrays: Any) -> None:
-        self._members = min(threads, _usable_cores())  # any more would only wait for each other
+        self._members = min(threads, usable_cores())  # any more would only wait for each other
         self._roster = np.zeros((_CLAIMS + self._members, _ROW_LENGTH), np.int64)
         self._work, self._arrays = work, arrays
         self._bells: list[threading.Lock] = []
@@ -125,10 +126,6 @@ class Crew:
         weakref.finalize(self, _dismiss, self._roster, self._bells, workers)
         for worker in workers:
             worker.start()
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _ring(bell: threading.Lock) -> None:

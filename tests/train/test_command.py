@@ -119,6 +119,7 @@ def test_a_run_is_never_overwritten_nor_changed_into_another(capsys):
         ("order_and_chaos --out run", "never overwritten"),
         ("order_and_chaos --out run/config.toml", "never overwritten"),
         ("--resume run --set width=16", "can't change its width"),
+        ("--resume run --steps 10", "the whole run's budget"),
         ("--resume run --out other", "its own folder"),
         ("noise_and_spiral --from run/final.safetensors", "trained for order_and_chaos"),
         ("order_and_chaos --from run/final.safetensors --set depth=3", "has a depth of 1"),
@@ -126,3 +127,9 @@ def test_a_run_is_never_overwritten_nor_changed_into_another(capsys):
         assert main(["train", *arguments.split()]) == 2
         assert message in capsys.readouterr().err
     assert {file: file.read_bytes() for file in Path("run").rglob("*") if file.is_file()} == before
+
+
+def test_games_shorter_than_the_usual_opening_are_still_evaluated_as_they_train():
+    flags = as_flags(TINY | {"evaluation_games": 2, "learning_rate": ".001"})
+    assert main(["train", "noise_and_spiral", "--steps", "1", "--out", "run", "--rules", "max_moves=2", *flags]) == 0
+    assert len(logged("run")["score/heuristic"]) == 1

@@ -77,7 +77,9 @@ def test_returns_are_the_weighted_mean_of_every_look_ahead(lambda_):
 @pytest.mark.parametrize("threads", [1, 2])
 def test_the_seed_decides_the_weights_whenever_the_run_saves(tmp_path, threads):
     def run(name, **settings):
-        return train("noise_and_spiral", tmp_path / name, steps=2 * TINY_STEPS, **TINY | {"threads": threads} | settings)
+        return train(
+            "noise_and_spiral", tmp_path / name, steps=2 * TINY_STEPS, **TINY | {"threads": threads} | settings
+        )
 
     first = run("first", seed=1)
     assert same_weights(first, run("again", seed=1, save_seconds=0, evaluation_games=2 if threads == 1 else 0))
@@ -109,3 +111,23 @@ def test_odd_games_train_to_finite_weights(tmp_path, rules):
     probabilities, values = agent.assess(Positions.start(agent.game, [0]))
     assert probabilities.sum() == pytest.approx(1, abs=1e-4)
     assert -1 <= values[0] <= 1
+
+
+def test_an_opponent_plays_at_full_precision_whatever_the_learner_does(tmp_path, monkeypatch):
+    (tmp_path / "torch_policy.py").write_text(
+        "import torch\n"
+        "def first(observations, masks):\n"
+        "    return (torch.tensor(masks).float() @ torch.eye(72)).numpy().argmax(1)  # NumPy has no bfloat16\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    final = train(
+        "order_and_chaos", tmp_path / "run", steps=1, against="torch_policy:first", precision="bfloat16", **TINY
+    )
+    assert read_info(final).steps == TINY_STEPS
+
+
+def test_the_checkpoint_behind_a_searching_opponent_is_frozen_too(tmp_path):
+    guide = train("order_and_chaos", tmp_path / "guide", steps=1, **TINY)
+    train("order_and_chaos", tmp_path / "run", steps=1, against=f"search:2:{guide}", **TINY)
+    guide.unlink()
+    assert read_info(resume(tmp_path / "run", steps=TINY_STEPS + 1)).steps == 2 * TINY_STEPS

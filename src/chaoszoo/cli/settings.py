@@ -1,6 +1,7 @@
 """`KEY=VALUE` arguments, as several commands take them."""
 
 import argparse
+import re
 import tomllib
 from collections.abc import Iterable
 from typing import Any
@@ -15,6 +16,10 @@ MAX_VALUE_BYTES = 100_000
 
 def add_game_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--game", help=f"{' or '.join(GAMES)}; needed if no checkpoint says which")
+    add_rules_argument(parser)
+
+
+def add_rules_argument(parser: argparse.ArgumentParser) -> None:
     add_settings_argument(parser, "--rules", "the game's options, such as board=hex61 or board=@drawing.txt")
 
 
@@ -41,4 +46,4 @@ def _read_value(text: str) -> Any:
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except (ValueError, RecursionError):
-        return text
+        return float(text) if re.fullmatch(r"[+-]?(\.\d+|\d+\.)", text) else text

@@ -2,13 +2,11 @@
 
 import argparse
 import hashlib
-import os
 import sys
 from pathlib import Path
 
-import platformdirs
-
 from chaoszoo.cli.contests import AGENT_HELP, add_contest_arguments, prepare, show
+from chaoszoo.envs.host import cache_home
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _scratch_file(arguments: argparse.Namespace) -> Path | None:
     """A place in the cache that the same command finds again, or None if the cache can't be written."""
-    folder = Path(os.environ.get("CHAOSZOO_CACHE") or platformdirs.user_cache_dir("chaoszoo"), "tournaments")
+    folder = cache_home() / "tournaments"
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError:

@@ -4,7 +4,7 @@ import argparse
 import os
 import shlex
 
-from chaoszoo.cli.settings import add_settings_argument, read_settings
+from chaoszoo.cli.settings import add_rules_argument, add_settings_argument, read_settings
 from chaoszoo.envs.errors import InputError
 
 _FLAGS = ("minutes", "steps", "seed", "device", "threads", "start_from", "against")
@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source.add_argument("recipe", nargs="?", help="a game's name, another shipped recipe's name, or a TOML file")
     source.add_argument("--resume", metavar="FOLDER", help="go on with the run in this folder")
     budget = parser.add_mutually_exclusive_group()
-    budget.add_argument("--minutes", type=float, help="train for this long")
+    budget.add_argument("--minutes", type=float, help="train for this long; with --resume, in all")
     budget.add_argument("--steps", type=int, help="train on this many moves, which makes the run repeatable")
     parser.add_argument("--seed", type=int)
     parser.add_argument("--out", metavar="FOLDER", help="a new folder for the run (default: runs/GAME-N)")
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", help="auto, cpu or cuda")
     parser.add_argument("--threads", type=int, help="for torch (default: the cores, up to 4)")
     parser.add_argument("--quiet", action="store_true", help="show no progress")
-    add_settings_argument(parser, "--rules", "the game's options, such as board=hex61 or board=@drawing.txt")
+    add_rules_argument(parser)
     add_settings_argument(parser, "--set", "any setting of the recipe, such as learning_rate=0.001")
 
 
