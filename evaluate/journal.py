@@ -105,7 +105,7 @@ def _check_heading(path: Path, line: bytes, wanted: dict[str, Any]) -> None:
         if found.get(key) != value:
             mend = "Upgrade chaoszoo" if key == "version" else "Give the same again"
             raise InputError(
-                f"{path} was saved with {key} {found.get(key)}, not {value}. {mend}, delete it, or save to another file."
+                f"{path} was saved with {key} {found.get(key)}, not {value}. {mend}, delete it, or save elsewhere."
             )
 
 
