@@ -4,6 +4,9 @@ import argparse
 import statistics
 import time
 
+import torch
+
+from chaoszoo.agents.links import Links
 from chaoszoo.envs.registry import GAMES
 from chaoszoo.evaluate.tables import format_table
 from chaoszoo.train import machine
@@ -19,6 +22,8 @@ def make_learner(game: str, precision: str, compiled: bool) -> Learner:
     learner = Learner(load_config(game, precision=precision), None, Ranks("cpu"))
     started = time.perf_counter()
     if compiled:
+        # It can't trace the sparse sums, which reach into NumPy.
+        Links.__call__ = torch.compiler.disable(Links.__call__)
         for block in learner.network.blocks:
             block.compile(dynamic=True)
     with machine.tuned(1):
