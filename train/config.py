@@ -198,8 +198,8 @@ def _read_recipe(recipe: StrPath) -> dict[str, Any]:
         settings = _table("a recipe", tomllib.loads(text))
     except (ValueError, RecursionError) as error:
         raise InputError(f"the recipe {name} is not valid TOML: {error}") from None
-    if (version := settings.pop("version", VERSION)) != VERSION:
-        raise InputError(f"the recipe {name} has version {checks.quoted(version)}, not {VERSION}. Upgrade chaoszoo.")
+    if (version := checks.integer("version", settings.pop("version", VERSION), 1, 10**6)) != VERSION:
+        raise InputError(f"the recipe {name} has version {version}, not {VERSION}. Upgrade chaoszoo.")
     return settings
 
 

@@ -100,11 +100,12 @@ def test_bad_arguments_are_refused_before_anything_is_written(capsys, arguments,
         ("minutes = 1", "names no game"),
         ('game = "order_and_chaos"\nentropyy = 1', "Did you mean 'entropy'"),
         ('game = "order_and_chaos"\nversion = 2', "Upgrade"),
+        ('game = "order_and_chaos"\nversion = "1"', "must be a whole number"),
         ('game = "order_and_chaos"\nrules = 3', "must be a table"),
         ('game = "order_and_chaos"\nseed = 1\nSEED = 2', "twice"),
         ("#" * 200_000, "over the limit"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_recipe_is_refused(capsys, text, message):
     Path("recipe.toml").write_text(text)
