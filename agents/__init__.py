@@ -2,19 +2,28 @@
 
 from typing import TYPE_CHECKING
 
-from chaoszoo.agents.agent import Agent
-from chaoszoo.agents.checkpoint import CheckpointInfo, read_info
-from chaoszoo.agents.policy_agent import PolicyAgent
-from chaoszoo.agents.specs import make_agent
-from chaoszoo.envs.lazy import lazy_names
+from chaoszoo.agents.agent import Agent, Guide
+from chaoszoo.agents.names import make_agent
+from chaoszoo.agents.networks.checkpoints import CheckpointInfo, read_info
+from chaoszoo.agents.policies import PolicyAgent
+from chaoszoo.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from chaoszoo.agents.guided_search import GuidedSearchAgent
-    from chaoszoo.agents.network_agent import NetworkAgent
-else:  # these load torch
-    __getattr__ = lazy_names(
+    from chaoszoo.agents.networks.agent import NetworkAgent
+    from chaoszoo.agents.tree_search.guided import GuidedSearchAgent
+else:  # these load a search's kernels, or torch
+    __getattr__, __dir__ = lazy_names(
         __name__,
-        {"GuidedSearchAgent": "chaoszoo.agents.guided_search", "NetworkAgent": "chaoszoo.agents.network_agent"},
+        {"GuidedSearchAgent": "chaoszoo.agents.tree_search.guided", "NetworkAgent": "chaoszoo.agents.networks.agent"},
     )
 
-__all__ = ["Agent", "CheckpointInfo", "GuidedSearchAgent", "NetworkAgent", "PolicyAgent", "make_agent", "read_info"]
+__all__ = [
+    "Agent",
+    "CheckpointInfo",
+    "Guide",
+    "GuidedSearchAgent",
+    "NetworkAgent",
+    "PolicyAgent",
+    "make_agent",
+    "read_info",
+]

@@ -1,19 +1,16 @@
-"""What every agent is."""
+"""What every agent is, and what a guide is."""
 
-import importlib
-import importlib.util
 from abc import ABC, abstractmethod
-from types import ModuleType
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from chaoszoo.envs import checks
-from chaoszoo.envs.errors import InputError
+from chaoszoo import checks
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.position import Position
 from chaoszoo.envs.positions import Actions, Positions, Seeds, draw_seeds
+from chaoszoo.errors import InputError
 
 
 class Agent(ABC):
@@ -49,9 +46,21 @@ class Agent(ABC):
         return f"<agent {self.name}>"
 
 
-def game_module(game: Game, part: str) -> ModuleType:
-    """A part of a game's own agents, such as its `heuristic` or its `network`."""
-    package = f"chaoszoo.agents.{game.name}"
-    if not importlib.util.find_spec(package) or not importlib.util.find_spec(f"{package}.{part}"):
-        raise InputError(f"{game.title} has no {part}.")
-    return importlib.import_module(f"{package}.{part}")
+@runtime_checkable
+class Guide(Protocol):
+    """What can lead a search, or analyse a position on the page."""
+
+    def assess(self, positions: Positions) -> tuple[NDArray[np.floating[Any]], NDArray[np.floating[Any]]]:
+        """Each action's probability [n, actions], and the mover's value [n], in unfinished positions.
+
+        A value lies in −1…1. It is the expected mean of the two `outcomes`.
+        """
+
+
+def outcomes(finished: Positions) -> NDArray[np.float32]:
+    """[n, 2]: the win, as +1, 0 or −1, and the margin, on the scale of the "score" reward, for player_0."""
+    scores, winner = finished.scores(), finished.winner
+    win = np.where(winner < 0, 0, 1 - 2 * winner)
+    margin = (scores[:, 0] - scores[:, 1]) / finished.game.score_scale
+    # Whoever concedes or forfeits keeps no lead.
+    return np.stack([win, np.where(win * margin < 0, 0, margin)], axis=1).astype(np.float32)

@@ -1,13 +1,46 @@
-"""The random player, and the way to each game's own heuristic."""
+"""The random player, and the players that a game may provide: its heuristic and its solver."""
 
 import functools
-from typing import Any
+from collections.abc import Mapping
+from typing import Protocol
 
 import numpy as np
 
-from chaoszoo.agents.agent import Agent, game_module
+from chaoszoo import checks
+from chaoszoo.agents.agent import Agent
 from chaoszoo.envs.game import Game
+from chaoszoo.envs.kernels.intrinsics import Array
+from chaoszoo.envs.position import Position
 from chaoszoo.envs.positions import Actions, Positions, Seeds
+from chaoszoo.envs.registry import GAMES, game_entry
+from chaoszoo.errors import InputError
+
+DEFAULT_NODES, MAX_NODES = 1_000_000, 10**15  # of the solver, for one move
+
+
+class Heuristic(Protocol):
+    def __call__(self, tables: Array, states: Array, seeds: Array, room: Array, actions: Array, /) -> None:
+        """A kernel that writes an action for each state. `room` is two states to try moves on."""
+
+
+class Solved(Protocol):
+    """Values are player_0's points minus player_1's, in a game of one round."""
+
+    @property
+    def value(self) -> int | None: ...
+
+    @property
+    def action_values(self) -> Mapping[int, int]: ...
+
+
+class Solver(Protocol):
+    """A module that finds exact values."""
+
+    ROLES: tuple[str, str]  # of the two seats, in a game of one round
+
+    def solve(self, position: Position, *, nodes: int | None = None, value_only: bool = False) -> Solved: ...
+
+    def choose(self, positions: Positions, seeds: Seeds, nodes: int) -> Actions: ...
 
 
 class RandomAgent(Agent):
@@ -19,15 +52,43 @@ class RandomAgent(Agent):
 
 class HeuristicAgent(Agent):
     def check(self, game: Game) -> None:
-        _heuristic(game)
+        heuristic_of(game)
 
     def choose(self, positions: Positions, seeds: Seeds) -> Actions:
         actions = np.empty(len(positions), np.int64)
         room = np.empty((2, positions.game.state_size), np.uint8)
-        _heuristic(positions.game)(positions.game.tables, positions.states, seeds, room, actions)
+        heuristic_of(positions.game)(positions.game.tables, positions.states, seeds, room, actions)
         return actions
 
 
+class SolverAgent(Agent):
+    """It is perfect wherever `nodes` are enough to prove the value."""
+
+    def __init__(self, nodes: int | None = None, seed: int | None = None) -> None:
+        self._nodes = DEFAULT_NODES if nodes is None else checks.integer("nodes", nodes, 1, MAX_NODES)
+        super().__init__("solver" if nodes is None else f"solver:{nodes}", seed)
+
+    def check(self, game: Game) -> None:
+        solver_of(game)
+
+    def choose(self, positions: Positions, seeds: Seeds) -> Actions:
+        return solver_of(positions.game).choose(positions, seeds, self._nodes)
+
+
+def baseline_names(game: Game) -> list[str]:
+    """The quick opponents that a game has."""
+    return ["random", "heuristic"] if game_entry(game.name).heuristic else ["random"]
+
+
 @functools.lru_cache(maxsize=64)
-def _heuristic(game: Game) -> Any:
-    return game_module(game, "heuristic").choose_all
+def heuristic_of(game: Game) -> Heuristic:
+    if heuristic := game_entry(game.name).heuristic:
+        return heuristic.load()
+    raise InputError(f"{game.title} has no heuristic. Name another agent in its place, such as mcts:1000.")
+
+
+def solver_of(game: Game) -> Solver:
+    if solver := game_entry(game.name).solver:
+        return solver.load()
+    solved = " and ".join(entry.game.load().title for entry in GAMES.values() if entry.solver)
+    raise InputError(f"{game.title} has no solver: it is for {solved} only. Use mcts:N.")

@@ -1,13 +1,13 @@
-"""The entry points of the Gymnasium ids. They are here, above the fronts, since an opponent is an agent."""
+"""The entry points of the Gymnasium ids. They are here, above the adapters, since an opponent is an agent."""
 
 from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
-from chaoszoo.agents.specs import make_agent
-from chaoszoo.envs.fronts.opponent import Seating
-from chaoszoo.envs.fronts.single import SingleSeatEnv
-from chaoszoo.envs.fronts.vector import SingleSeatVectorEnv
+from chaoszoo.agents.names import make_agent
+from chaoszoo.envs.adapters.opponents import OpponentSettings
+from chaoszoo.envs.adapters.single import SingleSeatEnv
+from chaoszoo.envs.adapters.vector import SingleSeatVectorEnv
 from chaoszoo.envs.registry import make_game
 
 
@@ -15,7 +15,7 @@ def make_env(
     game: str, opponent: Any = "random", seat: int | str = "random", render_mode: str | None = None, **options: Any
 ) -> SingleSeatEnv:
     """What `gymnasium.make` calls. Other keywords are the game's options."""
-    return SingleSeatEnv(Seating(make_game(game, **options), opponent, seat, make_agent), render_mode)
+    return SingleSeatEnv(OpponentSettings(make_game(game, **options), opponent, seat, make_agent), render_mode)
 
 
 def make_vector_env(
@@ -28,5 +28,5 @@ def make_vector_env(
     **options: Any,
 ) -> SingleSeatVectorEnv:
     """What `gymnasium.make_vec` calls."""
-    seating = Seating(make_game(game, **options), opponent, seat, make_agent)
-    return SingleSeatVectorEnv(seating, num_envs, autoreset_mode, render_mode)
+    settings = OpponentSettings(make_game(game, **options), opponent, seat, make_agent)
+    return SingleSeatVectorEnv(settings, num_envs, autoreset_mode, render_mode)

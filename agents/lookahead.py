@@ -1,10 +1,8 @@
-"""What agents that try moves share: a state to try them on, a fair choice among equals, and what not to try."""
+"""What agents that try moves share: a state to try them on, and a fair choice among equals."""
 
-from chaoszoo.envs.game import Game
 from chaoszoo.envs.kernels.compiling import inline
-from chaoszoo.envs.kernels.dice import below
-from chaoszoo.envs.kernels.header import NO_ACTION
 from chaoszoo.envs.kernels.intrinsics import Array, Pointer, row
+from chaoszoo.envs.kernels.rng import below
 
 _TIE_BREAKS = 1 << 24
 WORST_RANK = -(1 << 62)
@@ -18,11 +16,6 @@ def copy_state(targets: Array, to: int, sources: Array, index: int) -> None:
 
 
 @inline
-def rank(value: int, dice: Pointer) -> int:
+def rank(value: int, rng: Pointer) -> int:
     """A number that orders moves by their value, and equal ones at random."""
-    return value * _TIE_BREAKS + below(dice, _TIE_BREAKS)
-
-
-def concession(game: Game) -> int:
-    """The action that concedes, which no search needs to try, or `NO_ACTION` if the game has none."""
-    return game.action("concede") if "concede" in game.reasons.values() else NO_ACTION
+    return value * _TIE_BREAKS + below(rng, _TIE_BREAKS)

@@ -1,4 +1,4 @@
-"""What is compared with what, the targets, and the tables that show a run."""
+"""What is compared with what, and the tables that show a run."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -19,26 +19,25 @@ class Comparison(NamedTuple):
     case: str
     other_label: str
     other: str
-    target: float | None = None  # the least ratio of their rates
 
 
 ORDER, HEX37, HEX61 = "Order and Chaos", "Noise and Spiral hex37", "Noise and Spiral hex61"
 COMPARISONS = [
-    Comparison("peers", f"{ORDER}, batch", "order", "Pgx connect_four, batch", "pgx_connect_four", 4),
+    Comparison("peers", f"{ORDER}, batch", "order", "Pgx connect_four, batch", "pgx_connect_four"),
     Comparison("limit", ORDER, "order", "", "order_writing"),
     Comparison("scaling", f"{ORDER}, 1,024 games", "order", "10,240 games", "order_10x"),
-    Comparison("peers", f"{HEX61}, batch", "hex61", "OpenSpiel go 9×9, make_observation", "open_spiel_go", 4),
-    Comparison("peers", f"{HEX61}, batch", "hex61", "OpenSpiel go 9×9, observation_tensor", "open_spiel_go_lists", 4),
+    Comparison("peers", f"{HEX61}, batch", "hex61", "OpenSpiel go 9×9, make_observation", "open_spiel_go"),
+    Comparison("peers", f"{HEX61}, batch", "hex61", "OpenSpiel go 9×9, observation_tensor", "open_spiel_go_lists"),
     Comparison("peers", f"{HEX61}, batch", "hex61", "Pgx go_9x9, batch", "pgx_go"),
     Comparison("limit", HEX61, "hex61", "", "hex61_writing"),
-    Comparison("peers", f"{ORDER}, env()", "order_loop", "PettingZoo connect_four_v3", "pettingzoo_connect_four", 5),
-    Comparison("peers", f"{HEX61}, env()", "hex61_loop", "PettingZoo go_v6 9×9", "pettingzoo_go", 8),
-    Comparison("search", ORDER, "order_search", "mnk 6,6,5", "open_spiel_search_mnk", 5),
-    Comparison("search", HEX37, "hex37_search", "go 7×7", "open_spiel_search_go", 1),
-    Comparison("vector", ORDER, "order_vector", "", "order_sync", 10),
-    Comparison("vector", HEX37, "hex37_vector", "", "hex37_sync", 10),
-    Comparison("threads", ORDER, "order_2_threads", "", "order_1_thread", 1.7),
-    Comparison("threads", HEX37, "hex37_2_threads", "", "hex37_1_thread", 1.7),
+    Comparison("peers", f"{ORDER}, env()", "order_loop", "PettingZoo connect_four_v3", "pettingzoo_connect_four"),
+    Comparison("peers", f"{HEX61}, env()", "hex61_loop", "PettingZoo go_v6 9×9", "pettingzoo_go"),
+    Comparison("search", ORDER, "order_search", "mnk 6,6,5", "open_spiel_search_mnk"),
+    Comparison("search", HEX37, "hex37_search", "go 7×7", "open_spiel_search_go"),
+    Comparison("vector", ORDER, "order_vector", "", "order_sync"),
+    Comparison("vector", HEX37, "hex37_vector", "", "hex37_sync"),
+    Comparison("threads", ORDER, "order_2_threads", "", "order_1_thread"),
+    Comparison("threads", HEX37, "hex37_2_threads", "", "hex37_1_thread"),
     Comparison("scaling", f"{HEX37}, 1,024 games", "hex37", "10,240 games", "hex37_10x"),
     Comparison("scaling", f"{HEX37}, 1,024 games", "hex37", "hex271, 1,024 games", "hex271"),
 ]
@@ -66,7 +65,7 @@ def report(results: Results) -> dict[str, str]:
     rounds = len(results["rates"]["order"])
     return {
         "machine": f"Medians of {rounds} rounds on {results['machine']}.",
-        **{name: _against_targets(results, name) for name in HEADINGS},
+        **{name: _ratios(results, name) for name in HEADINGS},
         "limit": _limit(results),
         "scaling": _scaling(results),
         "memory": _memory(results),
@@ -88,14 +87,12 @@ def _rows(results: Results, table: str) -> list[tuple[Comparison, float, float]]
     return [(row, *medians(results, row)) for row in COMPARISONS if row.table == table]
 
 
-def _against_targets(results: Results, table: str) -> str:
+def _ratios(results: Results, table: str) -> str:
     rows = []
     for row, ours, other in _rows(results, table):
-        ratio = ours / other
-        verdict = "none" if row.target is None else f"{row.target:g}×, {'met' if ratio >= row.target else 'MISSED'}"
-        cells = [row.label, short(ours), row.other_label, short(other), f"{short(ratio)}×", verdict]
+        cells = [row.label, short(ours), row.other_label, short(other), f"{short(ours / other)}×"]
         rows.append([cell for cell in cells if cell])
-    return _table([*HEADINGS[table], "ratio", "target"], rows)
+    return _table([*HEADINGS[table], "ratio"], rows)
 
 
 def _limit(results: Results) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 import chaoszoo
-from chaoszoo.evaluate.tables import format_table
+from chaoszoo.evaluate.reports.text import format_table
 
 PLAYERS = ("random", "heuristic", "solver:2000")
 RANDOM_OPENING = 4

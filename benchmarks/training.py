@@ -6,13 +6,14 @@ import time
 
 import torch
 
-from chaoszoo.agents.links import Links
+from chaoszoo.agents.networks.sparse_sum import SparseSum
 from chaoszoo.envs.registry import GAMES
-from chaoszoo.evaluate.tables import format_table
-from chaoszoo.train import machine
+from chaoszoo.evaluate.reports.text import format_table
+from chaoszoo.train import ppo
 from chaoszoo.train.config import load_config
 from chaoszoo.train.learner import Learner
-from chaoszoo.train.ranks import Ranks
+from chaoszoo.train.runs import machine
+from chaoszoo.train.runs.ranks import Ranks
 
 PARTS = ("gradients", "acting", "optimiser", "environment")
 WARM_UP = 3
@@ -23,12 +24,12 @@ def make_learner(game: str, precision: str, compiled: bool) -> Learner:
     started = time.perf_counter()
     if compiled:
         # It can't trace the sparse sums, which reach into NumPy.
-        Links.__call__ = torch.compiler.disable(Links.__call__)
+        SparseSum.__call__ = torch.compiler.disable(SparseSum.__call__)
         for block in learner.network.blocks:
             block.compile(dynamic=True)
     with machine.tuned(1):
         for _ in range(WARM_UP):
-            learner.iterate()
+            learner.iterate(ppo.iterate)
     if compiled:
         print(f"{game}: compiling took {time.perf_counter() - started:.0f} s")
     return learner
@@ -42,7 +43,7 @@ def measure(game: str, rounds: int, try_compiling: bool) -> list[list[str]]:
     for _ in range(rounds):
         for case, learner in learners.items():
             with machine.tuned(case[1]):
-                runs[case].append(learner.iterate())
+                runs[case].append(learner.iterate(ppo.iterate))
 
     def median(case: tuple[str, int, bool], name: str) -> float:
         return statistics.median(metrics[f"time/{name}"] for metrics in runs[case])

@@ -1,30 +1,30 @@
-"""Both games: their rules, and the PettingZoo, Gymnasium and batch fronts."""
+"""Both games: their rules, their records, and the PettingZoo, Gymnasium and batch adapters."""
 
 from typing import TYPE_CHECKING
 
-from chaoszoo.envs.errors import IllegalMoveError, IllegalMoveWarning, InputError
-from chaoszoo.envs.lazy import lazy_names
-from chaoszoo.envs.registry import make_game
+from chaoszoo.envs.registry import GameEntry, make_game, register_game
+from chaoszoo.errors import IllegalMoveError, IllegalMoveWarning, InputError
+from chaoszoo.lazy import Lazy, lazy_names
 
 if TYPE_CHECKING:
     from chaoszoo.envs import noise_and_spiral_v0, order_and_chaos_v0
-    from chaoszoo.envs.fronts.batch import Batch, Step, make_batch
+    from chaoszoo.envs.adapters.batch import Batch, Step, make_batch
     from chaoszoo.envs.game import Game, Result
     from chaoszoo.envs.position import Position
     from chaoszoo.envs.positions import Positions
     from chaoszoo.envs.symmetries import Symmetries
 else:
-    __getattr__ = lazy_names(
+    __getattr__, __dir__ = lazy_names(
         __name__,
         {
-            "Batch": "chaoszoo.envs.fronts.batch",
+            "Batch": "chaoszoo.envs.adapters.batch",
             "Game": "chaoszoo.envs.game",
             "Position": "chaoszoo.envs.position",
             "Positions": "chaoszoo.envs.positions",
             "Result": "chaoszoo.envs.game",
-            "Step": "chaoszoo.envs.fronts.batch",
+            "Step": "chaoszoo.envs.adapters.batch",
             "Symmetries": "chaoszoo.envs.symmetries",
-            "make_batch": "chaoszoo.envs.fronts.batch",
+            "make_batch": "chaoszoo.envs.adapters.batch",
             "noise_and_spiral_v0": "chaoszoo.envs.noise_and_spiral_v0",
             "order_and_chaos_v0": "chaoszoo.envs.order_and_chaos_v0",
         },
@@ -33,9 +33,11 @@ else:
 __all__ = [
     "Batch",
     "Game",
+    "GameEntry",
     "IllegalMoveError",
     "IllegalMoveWarning",
     "InputError",
+    "Lazy",
     "Position",
     "Positions",
     "Result",
@@ -45,4 +47,5 @@ __all__ = [
     "make_game",
     "noise_and_spiral_v0",
     "order_and_chaos_v0",
+    "register_game",
 ]

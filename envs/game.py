@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from chaoszoo.envs import checks
-from chaoszoo.envs.errors import InputError
+from chaoszoo import checks
 from chaoszoo.envs.kernels import header, stepping
 from chaoszoo.envs.kernels.compiling import specialise
 from chaoszoo.envs.symmetries import Symmetries
+from chaoszoo.errors import InputError
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -47,7 +47,7 @@ class Game(ABC):
     title: ClassVar[str]
     encoding_version: ClassVar[int]  # of the observations and actions
     planes: ClassVar[tuple[Plane, ...]]
-    stages_are_rounds: ClassVar[bool]  # whether each stage is a contest of its own
+    stages_are_rounds: ClassVar[bool]  # whether each stage is scored as a game of its own
     default_opening: ClassVar[int]  # random moves that make games differ without deciding them
 
     options_type: ClassVar[Any]  # a frozen dataclass that checks its fields
@@ -58,6 +58,7 @@ class Game(ABC):
     canvas: tuple[int, int]
     num_actions: int
     score_scale: float  # what a difference in points is divided by to make the "score" reward
+    concession: int = header.NO_ACTION  # the action that gives the game up, which no search needs to try
     state_size: int
     tables: NDArray[np.uint8]  # one row: the kernels' `rules` record
 
@@ -132,8 +133,12 @@ class Game(ABC):
     @abstractmethod
     def to_text(self, state: States) -> str: ...
 
-    @abstractmethod
-    def to_picture(self, state: States) -> "Image": ...
+    def draw(self, view: Any, names: tuple[str, str]) -> "Image":
+        """A view as a picture, with the players' names."""
+        raise InputError(f"{self.title} has no pictures. Show it as text.")
+
+    def to_picture(self, state: States) -> "Image":
+        return self.draw(self.view(state), ("player_0", "player_1"))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Game) and self.settings == other.settings

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from chaoszoo.envs.fronts.aec import BoardGameEnv
+from chaoszoo.envs.adapters.aec import BoardGameEnv
 from chaoszoo.envs.registry import make_game
 
 __all__ = ["env", "raw_env"]

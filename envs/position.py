@@ -1,4 +1,4 @@
-"""One game in progress, with its moves: what the AEC front, records and the browser board are built on."""
+"""One game in progress, with its moves: what the AEC adapter, records and the browser board are built on."""
 
 import copy
 from collections.abc import Iterable
@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chaoszoo.envs import checks
-from chaoszoo.envs.errors import IllegalMoveError, InputError
+from chaoszoo import checks
 from chaoszoo.envs.game import Game, Move, Result
 from chaoszoo.envs.kernels import header
 from chaoszoo.envs.positions import Positions, headers
+from chaoszoo.errors import IllegalMoveError, InputError
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -58,7 +58,7 @@ class Position:
     def why_illegal(self, move: Move) -> str | None:
         """The rule that a move would break, or None if it is legal."""
         game, action, refusals = self.game, self.game.action(move), np.empty(1, np.int8)
-        refused = game.stepping.judge_all(game.tables, self.state, np.array([action], np.int64), refusals)
+        refused = game.stepping.validate_all(game.tables, self.state, np.array([action], np.int64), refusals)
         return game.explain(action, refusals[0]) if refused else None
 
     def observe(self, player: int | None = None) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
@@ -69,7 +69,7 @@ class Position:
         elif type(player) is not int or not 0 <= player <= 1:
             player = checks.integer("player", player, 0, 1)
         planes, mask = np.empty(self._shape, np.int8), np.empty((1, game.num_actions), np.int8)
-        game.stepping.show_all(game.tables, self.state, player, planes, mask)
+        game.stepping.observe_all(game.tables, self.state, player, planes, mask)
         return planes[0], mask[0]
 
     def legal_actions(self) -> list[int]:

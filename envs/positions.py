@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from chaoszoo.envs import checks
-from chaoszoo.envs.errors import IllegalMoveError, InputError
+from chaoszoo import checks
 from chaoszoo.envs.game import Game, Result, States
 from chaoszoo.envs.kernels import header
 from chaoszoo.envs.kernels.stepping import MOVER
+from chaoszoo.errors import IllegalMoveError, InputError
 
 Seeds = NDArray[np.uint64]
 Actions = NDArray[np.int64]
+Rows = NDArray[np.intp]  # the numbers of some games in a `Positions`
 
 
 class Positions:
@@ -91,7 +92,7 @@ class Positions:
         observer = MOVER if player is None else checks.integer("player", player, 0, 1)
         planes = np.empty((len(self), *self.game.observation_shape), np.int8)
         masks = np.empty((len(self), self.game.num_actions), np.int8)
-        self.game.stepping.show_all(self.game.tables, self.states, observer, planes, masks)
+        self.game.stepping.observe_all(self.game.tables, self.states, observer, planes, masks)
         return planes, masks
 
     def play(self, actions: ArrayLike, *, forfeit: bool = False) -> list[str]:
@@ -103,9 +104,9 @@ class Positions:
         game, checked = self.game, checked_actions(actions, len(self))
         refusals = np.empty(len(self), np.int8)
         broken = []
-        if game.stepping.judge_all(game.tables, self.states, checked, refusals):
+        if game.stepping.validate_all(game.tables, self.states, checked, refusals):
             broken = broken_rules(game, checked, refusals, forfeit)
-        game.stepping.resolve_all(game.tables, self.states, checked, refusals)
+        game.stepping.apply_all(game.tables, self.states, checked, refusals)
         return broken
 
     def random_moves(self, seeds: ArrayLike) -> Actions:
@@ -123,7 +124,7 @@ class Positions:
 
     def seeds_to_move(self, seeds: ArrayLike) -> Seeds:
         """Check that there is a move to choose in every game, and a seed to choose it with."""
-        if self.finished.any():
+        if np.count_nonzero(headers(self.states)["reason"]):  # `ONGOING` is 0
             raise InputError("the game is over, so there is no move to choose. Start a new one.")
         return checked_seeds(seeds, len(self))
 
@@ -135,13 +136,21 @@ def headers(states: States) -> NDArray[np.void]:
     return states[:, : header.HEADER.itemsize].view(header.HEADER)[:, 0]
 
 
+def await_other_player(positions: Positions, seats: ArrayLike) -> NDArray[np.bool_]:
+    """Which games go on, with someone to move who isn't in `seats`."""
+    fields = headers(positions.states)
+    waiting: NDArray[np.bool_] = (fields["player"] != seats) & (fields["reason"] == header.ONGOING)
+    return waiting
+
+
 def draw_seeds(rng: np.random.Generator, count: int) -> Seeds:
     return rng.bit_generator.random_raw(count)
 
 
 def checked_seeds(seeds: ArrayLike, count: int) -> Seeds:
     array = np.asarray(seeds)
-    if array.shape != (count,) or (count and (array.dtype.kind not in "iu" or array.min() < 0)):
+    whole = not count or array.dtype.kind == "u" or (array.dtype.kind == "i" and array.size and array.min() >= 0)
+    if array.shape != (count,) or not whole:
         raise InputError(f"give {count} seeds, one for each game, each a whole number of at least 0.")
     return array.astype(np.uint64)
 

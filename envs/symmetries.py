@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from chaoszoo.envs.errors import InputError
+from chaoszoo.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)

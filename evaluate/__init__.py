@@ -1,12 +1,11 @@
 """Matches, statistics, ratings and reports."""
 
+from chaoszoo.envs.records import Record, format_records, parse_records, read_records, write_records
 from chaoszoo.evaluate.evaluation import Evaluation, evaluate
-from chaoszoo.evaluate.exact import Grade, grade
-from chaoszoo.evaluate.matchup import Matchup
-from chaoszoo.evaluate.records import Record, format_records, parse_records, read_records, write_records
-from chaoszoo.evaluate.report import write_report
-from chaoszoo.evaluate.round_robin import tournament
-from chaoszoo.evaluate.standings import Rating, Tournament
+from chaoszoo.evaluate.exact.grading import Grade, grade
+from chaoszoo.evaluate.matches.matchup import Matchup
+from chaoszoo.evaluate.reports.page import write_report
+from chaoszoo.evaluate.round_robin import Rating, Tournament, tournament
 
 __all__ = [
     "Evaluation",

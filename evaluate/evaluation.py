@@ -4,19 +4,20 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from chaoszoo.agents.specs import AgentSpec
-from chaoszoo.envs.errors import InputError
-from chaoszoo.envs.files import StrPath
+from chaoszoo.agents.baselines import baseline_names
+from chaoszoo.agents.names import AgentSpec
 from chaoszoo.envs.game import Game
-from chaoszoo.evaluate.conditions import Conditions
-from chaoszoo.evaluate.contest import play_contest
-from chaoszoo.evaluate.entrants import Entrant, listed
-from chaoszoo.evaluate.exact import Grade, grade
-from chaoszoo.evaluate.game_choice import settle_game, will_grade
-from chaoszoo.evaluate.matchup import Matchup
-from chaoszoo.evaluate.tables import Table, describe_game, format_table, percent, printable
+from chaoszoo.errors import InputError
+from chaoszoo.evaluate.exact.grading import Grade, grade
+from chaoszoo.evaluate.matches.matchup import Matchup
+from chaoszoo.evaluate.matches.players import Player, listed
+from chaoszoo.evaluate.matches.schedule import play_matches
+from chaoszoo.evaluate.matches.settings import MatchSettings, settle_game, will_grade
+from chaoszoo.evaluate.reports.text import Table, describe_game, format_table, percent, printable
+from chaoszoo.files import StrPath
 
 JSON_VERSION = 1
+BASELINES = ("random", "heuristic")  # as the default, they stand for those that the game has
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Evaluation:
 
 def evaluate(
     agent: AgentSpec,
-    against: AgentSpec | Iterable[AgentSpec] = ("random", "heuristic"),
+    against: AgentSpec | Iterable[AgentSpec] = BASELINES,
     *,
     game: Game | str | None = None,
     options: Mapping[str, Any] | None = None,
@@ -100,20 +101,23 @@ def evaluate(
     positions; None does so if the game has any. `workers` is a number of processes, or None for every core
     if the games take long. `records` is a file for the games, which must be new unless `overwrite` is set.
     """
-    entrants = [Entrant.of(spec) for spec in [agent, *listed(against)]]
-    if len(entrants) < 2 and (not exact or records is not None):
+    players = [Player.of(agent)]
+    if against is BASELINES:
+        against = baseline_names(settle_game(players, game, options, exact))
+    players += map(Player.of, listed(against))
+    if len(players) < 2 and (not exact or records is not None):
         raise InputError("there is nobody to play against. Give at least one opponent.")
-    conditions = Conditions.checked(settle_game(entrants, game, options, exact), seed, opening)
-    grading = will_grade(exact, conditions.game)
-    streams = {(0, rival): 0 for rival in range(1, len(entrants))}  # every opponent meets the same openings
-    matchups = play_contest(
-        conditions, entrants, streams, games, workers=workers, progress=progress, records=records, overwrite=overwrite
+    settings = MatchSettings.checked(settle_game(players, game, options, exact), seed, opening)
+    grading = will_grade(exact, settings.game)
+    streams = {(0, rival): 0 for rival in range(1, len(players))}  # every opponent meets the same openings
+    matchups = play_matches(
+        settings, players, streams, games, workers=workers, progress=progress, records=records, overwrite=overwrite
     )
     return Evaluation(
-        entrants[0].name,
-        conditions.game,
-        conditions.seed,
-        conditions.opening,
+        players[0].name,
+        settings.game,
+        settings.seed,
+        settings.opening,
         tuple(matchups.values()),
-        grade(entrants[0].agent, seed=seed, progress=progress) if grading else None,
+        grade(players[0].agent, seed=seed, progress=progress) if grading else None,
     )

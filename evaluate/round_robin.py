@@ -1,21 +1,172 @@
-"""Everyone against everyone."""
+"""Everyone against everyone: a tournament, its ratings and its cross table."""
 
 import itertools
+import math
 import zlib
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from chaoszoo.agents.specs import AgentSpec
-from chaoszoo.envs.files import StrPath
+import numpy as np
+
+from chaoszoo.agents.names import AgentSpec
 from chaoszoo.envs.game import Game
-from chaoszoo.evaluate.conditions import Conditions
-from chaoszoo.evaluate.contest import play_contest
-from chaoszoo.evaluate.entrants import listed
-from chaoszoo.evaluate.exact import grade
-from chaoszoo.evaluate.field import gather
-from chaoszoo.evaluate.game_choice import settle_game, will_grade
-from chaoszoo.evaluate.standings import Tournament, rank
+from chaoszoo.evaluate.exact.grading import Grade, grade
+from chaoszoo.evaluate.matches.matchup import Matchup
+from chaoszoo.evaluate.matches.pairs import Pairing
+from chaoszoo.evaluate.matches.players import Lineup, gather, listed
+from chaoszoo.evaluate.matches.schedule import play_matches
+from chaoszoo.evaluate.matches.settings import MatchSettings, settle_game, will_grade
+from chaoszoo.evaluate.reports.text import Table, describe_game, format_table, percent, printable
+from chaoszoo.evaluate.statistics.intervals import PAIR_SCORES
+from chaoszoo.evaluate.statistics.ratings import fit_ratings
+from chaoszoo.files import StrPath
+
+JSON_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Rating:
+    name: str
+    elo: float  # above the anchor
+    interval: tuple[float, float]  # 95%
+    linked: bool  # if not, only clean sweeps place it against the anchor, and the true gap may be any larger
+    lead: tuple[float, float] | None  # over the next player down, and half the width of its 95% interval
+    score: float  # over all its games
+    margin: float
+    run: str | None  # a checkpoint's folder
+    steps: int | None  # and how long it was trained
+
+
+@dataclass(frozen=True)
+class Tournament:
+    """`str()` gives the tables."""
+
+    game: Game
+    seed: int
+    opening: int
+    games: int  # between each two players
+    anchor: str
+    ratings: tuple[Rating, ...]  # best first
+    matchups: dict[tuple[str, str], Matchup] = field(repr=False)  # by the two names, in either order
+    grades: dict[str, Grade] = field(repr=False)  # against perfect play, by name, if that was asked for
+
+    def heading(self) -> str:
+        return (
+            f"{describe_game(self.game)}: {len(self.ratings)} players, {self.games:,} games between each two, "
+            f"openings of {self.opening} random moves, seed {self.seed}"
+        )
+
+    def table(self) -> Table:
+        rows = [["player", "Elo", "95% interval", "lead over next", "score", "margin"]]
+        for label, rating in zip(self._labels(), self.ratings, strict=True):
+            low, high = map(round, rating.interval)
+            rows.append(
+                [
+                    label,
+                    str(round(rating.elo)),
+                    "anchor" if rating.name == self.anchor else f"{low} to {high}{'' if rating.linked else ' *'}",
+                    "{:.0f} +/- {:.0f}".format(*rating.lead) if rating.lead else "",
+                    percent(rating.score),
+                    f"{rating.margin:+.1f}",
+                ]
+            )
+            if grade := self.grades.get(rating.name):
+                rows[-1] += [percent(grade.best_share), f"{grade.points_lost:.2f}"]
+        if self.grades:
+            rows[0] += ["best moves", "points lost"]
+        return rows
+
+    def cross_table(self, cell: Callable[[Matchup], str] = lambda matchup: percent(matchup.score)) -> Table:
+        """Each row's player against each column's, in the order of the ratings."""
+        names = [rating.name for rating in self.ratings]
+        return [
+            ["against", *(str(place + 1) for place in range(len(names)))],
+            *(
+                [label, *("" if other == name else cell(self.matchups[name, other]) for other in names)]
+                for label, name in zip(self._labels(), names, strict=True)
+            ),
+        ]
+
+    def notes(self) -> list[str]:
+        notes = [note for matchup in self._each_pairing() for note in matchup.cautions()]
+        if not all(rating.linked for rating in self.ratings):
+            notes.append(
+                f"* Only clean sweeps place this player against {self.anchor}, so the true gap may be any larger. "
+                "Add a player in between."
+            )
+        return notes
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "version": JSON_VERSION,
+            "game": self.game.name,
+            "options": self.game.options,
+            "seed": self.seed,
+            "opening": self.opening,
+            "anchor": self.anchor,
+            "ratings": [asdict(rating) for rating in self.ratings],
+            "matchups": [matchup.to_json() for matchup in self._each_pairing()],
+            "exact": [grade.to_json() for grade in self.grades.values()],
+        }
+
+    def __str__(self) -> str:
+        notes = "\n".join(map(printable, self.notes()))
+        parts = [self.heading(), format_table(self.table()), format_table(self.cross_table()), notes]
+        return "\n\n".join(filter(None, parts))
+
+    def _labels(self) -> list[str]:
+        width = len(str(len(self.ratings)))
+        return [f"{place:{width}}. {rating.name}" for place, rating in enumerate(self.ratings, 1)]
+
+    def _each_pairing(self) -> list[Matchup]:
+        names = [rating.name for rating in self.ratings]
+        return [self.matchups[name, other] for place, name in enumerate(names) for other in names[place + 1 :]]
+
+
+def rank(
+    settings: MatchSettings, lineup: Lineup, results: Mapping[Pairing, Matchup], grades: dict[str, Grade]
+) -> Tournament:
+    matchups = {**results, **{(other, one): matchup.reversed() for (one, other), matchup in results.items()}}
+    names = [player.name for player in lineup.players]
+    evidence = np.zeros((len(names), len(names), len(PAIR_SCORES)))
+    for pairing, matchup in matchups.items():
+        evidence[pairing] = matchup.evidence
+    fit = fit_ratings(evidence, lineup.anchor)
+
+    order = sorted(range(len(names)), key=lambda player: (-round(float(fit.elo[player]), 3), names[player]))
+    ratings = []
+    for player, below in zip(order, [*order[1:], None], strict=True):
+        own = [matchup for (one, _), matchup in matchups.items() if one == player]
+        elo, reach = fit.gap(player, lineup.anchor)
+        run, steps = lineup.training_points[player] or (None, None)
+        ratings.append(
+            Rating(
+                names[player],
+                round(elo, 1),
+                interval=(round(elo - reach, 1), round(elo + reach, 1)),
+                linked=bool(fit.linked[player]),
+                lead=None if below is None else _rounded(*fit.gap(player, below)),
+                score=math.fsum(matchup.score for matchup in own) / len(own),
+                margin=math.fsum(matchup.margin for matchup in own) / len(own),
+                run=run,
+                steps=steps,
+            )
+        )
+    return Tournament(
+        settings.game,
+        settings.seed,
+        settings.opening,
+        games=next(iter(results.values())).games,
+        anchor=names[lineup.anchor],
+        ratings=tuple(ratings),
+        matchups={(matchup.agent, matchup.opponent): matchup for matchup in matchups.values()},
+        grades=grades,
+    )
+
+
+def _rounded(gap: float, reach: float) -> tuple[float, float]:
+    return round(abs(gap), 1), round(reach, 1)
 
 
 def tournament(
@@ -41,20 +192,20 @@ def tournament(
     from each folder. `save` is a file that keeps the games: those already in it aren't played again, also
     when players or games are added. The rest is as for `evaluate`.
     """
-    field = gather(listed(players), anchor, per_run)
-    entrants = field.entrants
-    conditions = Conditions.checked(settle_game(entrants, game, options, exact), seed, opening)
-    grading = will_grade(exact, conditions.game)
+    lineup = gather(listed(players), anchor, per_run)
+    settings = MatchSettings.checked(settle_game(lineup.players, game, options, exact), seed, opening)
+    grading = will_grade(exact, settings.game)
     # Each pairing has openings of its own, since the ratings take pairings to be independent.
     # Going by keys makes its games the same whoever else plays, and in whatever order they are given.
-    by_key = sorted(range(len(entrants)), key=lambda player: entrants[player].key)
+    keys = [player.key for player in lineup.players]
+    by_key = sorted(range(len(keys)), key=keys.__getitem__)
     streams = {
-        (one, other): zlib.crc32(ascii([entrants[one].key, entrants[other].key]).encode())
+        (one, other): zlib.crc32(ascii([keys[one], keys[other]]).encode())
         for one, other in itertools.combinations(by_key, 2)
     }
-    matchups = play_contest(
-        conditions,
-        entrants,
+    matchups = play_matches(
+        settings,
+        lineup.players,
         streams,
         games,
         workers=workers,
@@ -64,8 +215,8 @@ def tournament(
         save=save,
     )
     grades = {
-        entrant.name: replace(grade(entrant.agent, seed=seed, progress=progress), agent=entrant.name)
-        for entrant in entrants
+        player.name: replace(grade(player.agent, seed=seed, progress=progress), agent=player.name)
+        for player in lineup.players
         if grading
     }
-    return rank(conditions, field, matchups, grades)
+    return rank(settings, lineup, matchups, grades)

@@ -1,4 +1,4 @@
-"""Train sb3-contrib's MaskablePPO on the Gymnasium front, and evaluate it.
+"""Train sb3-contrib's MaskablePPO on the Gymnasium adapter, and evaluate it.
 
 python sb3_maskable_ppo.py order_and_chaos --seconds 60 --save agent.safetensors
 """

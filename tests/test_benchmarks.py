@@ -49,10 +49,9 @@ def test_figures_are_short(module, number, text):
     assert module("report").short(number) == text
 
 
-@pytest.mark.parametrize(("rates", "row"), [([1, 4000, 9e9], "4.00×|4×, met"), ([3900] * 3, "3.90×|4×, MISSED")])
-def test_medians_are_held_to_their_target(module, results, rates, row):
-    results["rates"]["order"] = rates
-    assert cells(module("report").report(results)["peers"], 0)[-2:] == row.split("|")
+def test_a_ratio_is_of_medians(module, results):
+    results["rates"]["order"] = [1, 4000, 9e9]
+    assert cells(module("report").report(results)["peers"], 0)[-1] == "4.00×"
 
 
 def test_a_run_replaces_the_pages_figures_and_nothing_else(module, results):

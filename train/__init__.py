@@ -2,16 +2,20 @@
 
 from typing import TYPE_CHECKING
 
-from chaoszoo.envs.lazy import lazy_names
-from chaoszoo.train.errors import TrainingError
+from chaoszoo.errors import TrainingError
+from chaoszoo.lazy import lazy_names
 
 if TYPE_CHECKING:
     from chaoszoo.train.returns import lambda_returns
-    from chaoszoo.train.run import resume, train
+    from chaoszoo.train.runs.run import resume, train
 else:
-    __getattr__ = lazy_names(
+    __getattr__, __dir__ = lazy_names(
         __name__,
-        {"lambda_returns": "chaoszoo.train.returns", "resume": "chaoszoo.train.run", "train": "chaoszoo.train.run"},
+        {
+            "lambda_returns": "chaoszoo.train.returns",
+            "resume": "chaoszoo.train.runs.run",
+            "train": "chaoszoo.train.runs.run",
+        },
     )
 
 __all__ = ["TrainingError", "lambda_returns", "resume", "train"]

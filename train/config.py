@@ -11,12 +11,12 @@ from typing import Any
 
 import tomli_w
 
-from chaoszoo.agents.checkpoint import Architecture
-from chaoszoo.envs import checks
-from chaoszoo.envs.errors import InputError
-from chaoszoo.envs.files import StrPath, read_text
+from chaoszoo import checks
+from chaoszoo.agents.networks.checkpoints import Architecture
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.registry import GAMES, make_game
+from chaoszoo.errors import InputError
+from chaoszoo.files import StrPath, read_text
 
 VERSION = 1
 MAX_BYTES = 100_000
@@ -48,7 +48,7 @@ class Variant:
 
     def __post_init__(self) -> None:
         _check_ranges(self)
-        vars(self)["rules"] = _table("a variant's rules", self.rules)
+        vars(self)["rules"] = _mapping("a variant's rules", self.rules)
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Config:
         _check_ranges(self)
         vars(self).update(
             game=checks.choice("game", self.game, GAMES),
-            rules=_table("rules", self.rules),
+            rules=_mapping("rules", self.rules),
             variants=_variants(self.variants),
             device=checks.choice("device", self.device, ("auto", "cpu", "cuda")),
             precision=checks.choice("precision", self.precision, ("auto", "float32", "bfloat16")),
@@ -124,7 +124,7 @@ class Config:
         """The game that the checkpoints are for."""
         return make_game(self.game, **self.rules)
 
-    def tables(self) -> list[tuple[Game, int]]:
+    def variant_games(self) -> list[tuple[Game, int]]:
         """Each variant's game, and how many of it are played at once."""
         whole = sum(variant.share for variant in self.variants)
         return [
@@ -137,8 +137,8 @@ class Config:
         return tomli_w.dumps({"version": VERSION, **settings}, multiline_strings=True)
 
     def _check_sizes(self) -> None:
-        tables = self.tables()
-        fewest = self.horizon * min(count for _, count in tables)
+        variants = self.variant_games()
+        fewest = self.horizon * min(count for _, count in variants)
         if self.minibatches > fewest:
             raise InputError(
                 f"{self.minibatches} minibatches can't be made from a variant's {fewest} moves. "
@@ -146,7 +146,7 @@ class Config:
             )
         # An upper bound: a rollout's arrays, and the activations of one minibatch.
         each_place = 200 + 16 * (self.width + self.hidden) * self.depth // self.minibatches
-        needed = self.horizon * each_place * sum(count * game.canvas[0] * game.canvas[1] for game, count in tables)
+        needed = self.horizon * each_place * sum(count * game.canvas[0] * game.canvas[1] for game, count in variants)
         if needed > MAX_ROLLOUT_BYTES:
             raise InputError(
                 f"an iteration would take about {needed / 2**30:.0f} GB, over the limit of "
@@ -180,7 +180,7 @@ def check_setting_names(names: Iterable[str]) -> None:
 def _overridden(settings: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
     check_setting_names(overrides)
     merged = {**settings, **overrides}
-    merged["rules"] = {**settings.get("rules", {}), **_table("rules", overrides.get("rules", {}))}
+    merged["rules"] = {**settings.get("rules", {}), **_mapping("rules", overrides.get("rules", {}))}
     if any(budget in overrides for budget in BUDGETS):
         merged.update({budget: overrides.get(budget) for budget in BUDGETS})
     return merged
@@ -195,7 +195,7 @@ def _read_recipe(recipe: StrPath) -> dict[str, Any]:
     else:
         raise InputError(f"{checks.unknown('recipe', name, recipe_names())} Or give the path of a TOML file.")
     try:
-        settings = _table("a recipe", tomllib.loads(text))
+        settings = _mapping("a recipe", tomllib.loads(text))
     except (ValueError, RecursionError) as error:
         raise InputError(f"the recipe {name} is not valid TOML: {error}") from None
     if (version := checks.integer("version", settings.pop("version", VERSION), 1, 10**6)) != VERSION:
@@ -203,7 +203,7 @@ def _read_recipe(recipe: StrPath) -> dict[str, Any]:
     return settings
 
 
-def _table(name: str, value: object) -> dict[str, Any]:
+def _mapping(name: str, value: object) -> dict[str, Any]:
     """A table with its keys in lower case."""
     if not isinstance(value, Mapping):
         raise InputError(f"{name} must be a table of keys and values, not {checks.quoted(value)}.")
@@ -219,7 +219,7 @@ def _variants(given: object) -> tuple[Variant, ...]:
     variants = []
     for variant in given:
         if not isinstance(variant, Variant):
-            keys = _table("a variant", variant)
+            keys = _mapping("a variant", variant)
             checks.known_keys("key of a variant", keys, [setting.name for setting in dataclasses.fields(Variant)])
             variant = Variant(**keys)
         variants.append(variant)

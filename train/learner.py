@@ -1,33 +1,32 @@
-"""Everything that changes as a run trains, and one iteration of it."""
+"""What an algorithm works with: a network, its optimiser and its games."""
 
 import functools
-import zlib
-from collections.abc import Mapping, Sequence
-from typing import Any
+import math
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from chaoszoo.agents.agent import Agent
-from chaoszoo.agents.checkpoint import Arrays, CheckpointInfo, read_checkpoint, write_checkpoint
-from chaoszoo.agents.network import make_network
-from chaoszoo.agents.network_agent import get_weights, set_weights
-from chaoszoo.envs import checks
-from chaoszoo.envs.errors import InputError
-from chaoszoo.envs.files import StrPath
+from chaoszoo.agents.networks.agent import make_network
+from chaoszoo.agents.networks.interface import WIN
+from chaoszoo.envs.game import Game
+from chaoszoo.envs.positions import Actions
+from chaoszoo.errors import TrainingError
 from chaoszoo.train.config import Config
-from chaoszoo.train.errors import TrainingError, require_finite
-from chaoszoo.train.monitor import Meter
-from chaoszoo.train.optimiser import Soap
-from chaoszoo.train.ppo import ppo_loss
-from chaoszoo.train.ranks import Ranks
-from chaoszoo.train.rollout import Rollout, collect, look
-from chaoszoo.train.table import Rows, Table
+from chaoszoo.train.returns import Floats
+from chaoszoo.train.runs.logs import Meter
+from chaoszoo.train.runs.ranks import Ranks
+from chaoszoo.train.self_play import SelfPlay
+from chaoszoo.train.soap import Soap
+
+Algorithm = Callable[["Learner"], int]  # one iteration, which gives the number of moves that it learnt from
+Loss = tuple[float, Tensor, Mapping[str, Tensor]]  # its share of a minibatch, its value, and its parts by name
 
 _WARM_UP_ITERATIONS = 8
 _MAX_GRADIENT_NORM = 10.0
-_MAX_STATE_BYTES = 2**34  # more than the largest network and its optimiser take
 
 
 class Learner:
@@ -36,13 +35,17 @@ class Learner:
     def __init__(self, config: Config, opponent: Agent | None, ranks: Ranks) -> None:
         self.config, self.game, self.ranks = config, config.made_game(), ranks
         self.iterations, self.steps, self.seconds = 0, 0, 0.0
+        self.left, self.meter, self.rng = 1.0, Meter(), self._rng()
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(config.seed)
             self.network = make_network(self.game, config.architecture()).to(ranks.device)
-        self._optimiser = Soap(self.network.parameters(), config.weight_decay)
-        self._tables = [Table(game, count, config.opening, opponent, self._rng()) for game, count in config.tables()]
-        halved = config.precision == "bfloat16"
-        self._precision = functools.partial(torch.autocast, ranks.device.type, torch.bfloat16, halved)
+        self.optimiser = Soap(self.network.parameters(), weight_decay=config.weight_decay)
+        self.self_plays = [
+            SelfPlay(game, count, config.opening, opponent, self._rng()) for game, count in config.variant_games()
+        ]
+        self.precision = functools.partial(
+            torch.autocast, ranks.device.type, torch.bfloat16, config.precision == "bfloat16"
+        )
 
     @property
     def progress(self) -> float:
@@ -51,103 +54,67 @@ class Learner:
 
     def warm_up(self) -> None:
         """Compile the kernels that an iteration needs, and change nothing."""
-        rng = self._rng()
-        collect(self.network, Table(self.game, 2, 1, None, rng), self.config, rng, Meter())
+        games = SelfPlay(self.game, 2, 1, None, self._rng())
+        self.play(games, self.act(self.game, *games.positions.observe())[0].argmax(1))
 
-    def iterate(self) -> dict[str, float]:
-        """Play, then learn from those moves. Gives the metrics."""
-        config, meter, left = self.config, Meter(), 1 - self.progress
+    def iterate(self, algorithm: Algorithm) -> dict[str, float]:
+        """Gives the metrics."""
         self.iterations += 1
-        rng = self._rng()
-        learning_rate = config.learning_rate * min(self.iterations / _WARM_UP_ITERATIONS, 1.0) * left
-        entropy_weight = config.final_entropy + (config.entropy - config.final_entropy) * left
-
-        with self._precision():
-            rollouts = [collect(self.network, table, config, rng, meter) for table in self._tables]
-        for _ in range(config.epochs):
-            splits = [np.array_split(rng.permutation(len(rollout.masks)), config.minibatches) for rollout in rollouts]
-            for minibatch in zip(*splits, strict=True):
-                with meter.timing("gradients"):
-                    self._find_gradients(rollouts, minibatch, entropy_weight, meter)
-                with meter.timing("optimiser"):
-                    self._optimiser.step(learning_rate)
-
-        samples = sum(len(rollout.masks) for rollout in rollouts) * self.ranks.count
+        self.left, self.meter, self.rng = 1 - self.progress, Meter(), self._rng()
+        rate = self.config.learning_rate * min(self.iterations / _WARM_UP_ITERATIONS, 1.0) * self.left
+        self.optimiser.param_groups[0]["lr"] = rate
+        samples = algorithm(self) * self.ranks.count
         self.steps += samples
-        meter.note("policy/learning_rate", learning_rate)
-        return meter.read(samples)
+        self.meter.note("policy/learning_rate", rate)
+        return self.meter.read(samples)
 
-    def _find_gradients(
-        self, rollouts: Sequence[Rollout], minibatch: Sequence[Rows], entropy_weight: float, meter: Meter
-    ) -> None:
-        self.network.zero_grad(set_to_none=False)
-        means: dict[str, float] = {}
-        for rollout, rows in zip(rollouts, minibatch, strict=True):
-            share = len(rows) / sum(map(len, minibatch))
-            with self._precision():
-                loss, parts = ppo_loss(self.network, rollout, rows, self.config, entropy_weight)
-            torch.autograd.backward(share * loss)
-            means = {name: means.get(name, 0.0) + share * part.item() for name, part in parts.items()}
-        self.ranks.average([parameter.grad for parameter in self.network.parameters() if parameter.grad is not None])
-        means["loss/gradient_norm"] = torch.nn.utils.clip_grad_norm_(
-            self.network.parameters(), _MAX_GRADIENT_NORM, foreach=True
-        ).item()
+    def act(self, game: Game, observations: NDArray[np.int8], masks: NDArray[np.int8]) -> tuple[Floats, Floats]:
+        """The network's probabilities and values."""
+        with self.meter.timing("acting"), torch.inference_mode():
+            with self.precision():
+                policy, values = self.network(game, observations, masks)
+            probabilities, numbers = policy.softmax(1).cpu().numpy(), values.float().cpu().numpy()
+        require_finite({"the policy": probabilities[:, 0].sum(), "the value": numbers.sum()})
+        return probabilities, numbers
+
+    def play(self, games: SelfPlay, actions: Actions) -> tuple[NDArray[np.bool_], Floats]:
+        """Make a move in every game. Gives which of them ended, and the final targets of those."""
+        with self.meter.timing("environment"):
+            rows, ended = games.play(actions)
+            targets = self.network.final_targets(ended.positions)
+        self.meter.note("games/moves", ended.lengths)
+        self.meter.note("games/player_0_score", (1 + targets[:, WIN]) / 2)
+        if self.config.against:
+            self.meter.note("games/learner_score", (1 + targets[:, WIN] * (1 - 2 * ended.seats)) / 2)
+        return np.isin(np.arange(len(actions)), rows), targets
+
+    def update(self, losses: Iterable[Loss]) -> None:
+        """One step of the optimiser, on the gradients of all ranks."""
+        with self.meter.timing("gradients"):
+            self.network.zero_grad(set_to_none=False)
+            means: dict[str, float] = {}
+            for share, loss, parts in losses:
+                torch.autograd.backward(share * loss)
+                means = {name: means.get(name, 0.0) + share * part.item() for name, part in parts.items()}
+            parameters = list(self.network.parameters())
+            self.ranks.average([parameter.grad for parameter in parameters if parameter.grad is not None])
+            means["loss/gradient_norm"] = torch.nn.utils.clip_grad_norm_(
+                parameters, _MAX_GRADIENT_NORM, foreach=True
+            ).item()
         require_finite(means)
         for name, mean in means.items():
-            meter.note(name, mean)
-
-    def games_in_progress(self) -> dict[str, NDArray[Any]]:
-        """Every rank's. It raises if the network has diverged, so that such a state is never saved."""
-        with self._precision():
-            look(self.network, self._tables[0])
-        fingerprint = zlib.crc32(b"".join(array.tobytes() for array in get_weights(self.network).values()))
-        if len(set(self.ranks.gather(fingerprint))) > 1:
-            raise TrainingError("the ranks' weights have drifted apart. Resume on hosts with one kind of processor.")
-        mine = {
-            f"games.{self.ranks.rank}.{number}.{name}": array
-            for number, table in enumerate(self._tables)
-            for name, array in table.save().items()
-        }
-        return {name: array for ranks in self.ranks.gather(mine) for name, array in ranks.items()}
-
-    def write_weights(self, path: StrPath) -> None:
-        write_checkpoint(path, self._info(), get_weights(self.network))
-
-    def write_state(self, path: StrPath, games: Arrays) -> None:
-        optimiser = {f"optimiser.{name}": tensor.cpu().numpy() for name, tensor in self._optimiser.state.items()}
-        arrays = {**get_weights(self.network), **optimiser, **games}
-        write_checkpoint(path, self._info(), arrays, iterations=self.iterations, seconds=self.seconds)
-
-    def read_state(self, path: StrPath) -> None:
-        info, arrays, description = read_checkpoint(path, _MAX_STATE_BYTES)
-        set_weights(self.network, arrays, path)
-        try:
-            self.steps, self.iterations = info.steps, int(description["iterations"])
-            self.seconds = float(description["seconds"])
-            for name, tensor in self._optimiser.state.items():
-                tensor.copy_(torch.from_numpy(arrays[f"optimiser.{name}"]))
-            for number, table in enumerate(self._tables):
-                # A rank that the run didn't have before keeps its new games.
-                if saved := _under(f"games.{self.ranks.rank}.{number}.", arrays):
-                    table.restore(saved)
-        except (KeyError, IndexError, RuntimeError, TypeError, ValueError):
-            raise InputError(
-                f"{path} doesn't fit the run's config. Undo any change to config.toml, "
-                f"or start a new run with --from {path}."
-            ) from None
-
-    def _info(self) -> CheckpointInfo:
-        return CheckpointInfo(self.game, self.config.architecture(), self.steps)
+            self.meter.note(name, mean)
+        with self.meter.timing("optimiser"):
+            self.optimiser.step()
 
     def _rng(self) -> np.random.Generator:
         return np.random.default_rng([self.config.seed, self.ranks.rank, self.iterations])
 
 
-def spent(state: StrPath) -> tuple[int, float]:
-    """The steps and the seconds that a saved run has had."""
-    info, _, description = read_checkpoint(state, _MAX_STATE_BYTES)
-    return info.steps, checks.number(f"the seconds in {state}", description.get("seconds"), 0)
-
-
-def _under(prefix: str, arrays: Arrays) -> Mapping[str, NDArray[Any]]:
-    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+def require_finite(numbers: Mapping[str, float]) -> None:
+    broken = [f"{name} is {number}" for name, number in numbers.items() if not math.isfinite(number)]
+    if broken:
+        raise TrainingError(
+            f"training diverged: {', '.join(broken)}. The last checkpoint is untouched. "
+            "Resume from it with --set learning_rate=… lower than before."
+        )

@@ -9,10 +9,10 @@ Floats = NDArray[np.float32]
 def lambda_returns(
     forecasts: Floats, movers: NDArray[np.int8], done: NDArray[np.bool_], truths: Floats, lambda_: float
 ) -> Floats:
-    """What each forecast should have been, for its own mover: [T, games, columns].
+    """What each value should have been, for its own mover: [T, games, columns].
 
-    `forecasts` [T + 1, games, columns] are each for the player in `movers` [T + 1, games]. Where `done` [T, games],
-    that move ended its game, and `truths` [T, games, columns] says how, for player_0.
+    `forecasts` [T + 1, games, columns] are the values, each for the player in `movers` [T + 1, games]. Where `done`
+    [T, games], that move ended its game, and `truths` [T, games, columns] are its final targets, for player_0.
     """
     sides = (1 - 2 * movers[..., None]).astype(np.float32)
     for_player_0 = forecasts * sides

@@ -1,1 +1,1 @@
-"""The browser board, and pictures of recorded games. Only the commands are public: `play`, `replay` and `draw`."""
+"""The browser board. Only its commands are public: `play` and `replay`."""

@@ -7,14 +7,14 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from chaoszoo.envs import checks
-from chaoszoo.envs.errors import InputError
+from chaoszoo import checks
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.position import Position
+from chaoszoo.envs.records import Record
 from chaoszoo.envs.registry import GAMES, make_game
-from chaoszoo.evaluate.records import Record
+from chaoszoo.envs.replay import each_position, earlier_rounds
+from chaoszoo.errors import InputError
 from chaoszoo.web.limits import MAX_MOVES, MAX_NAME
-from chaoszoo.web.replaying import each_position, earlier_rounds
 
 Message = dict[str, Any]
 

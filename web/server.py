@@ -9,8 +9,8 @@ import webbrowser
 
 import uvicorn
 
-from chaoszoo.envs import checks
-from chaoszoo.envs.errors import InputError
+from chaoszoo import checks
+from chaoszoo.errors import InputError
 from chaoszoo.web.app import make_app
 from chaoszoo.web.service import Launch, Service
 

@@ -3,20 +3,21 @@
 import dataclasses
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from chaoszoo.agents.agent import Agent, game_module
-from chaoszoo.envs import checks
-from chaoszoo.envs.errors import InputError
+from chaoszoo import checks
+from chaoszoo.agents.agent import Agent, Guide
+from chaoszoo.agents.baselines import solver_of
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.position import Position
+from chaoszoo.envs.records import Record, format_records, parse_records
 from chaoszoo.envs.registry import GAMES, make_game
-from chaoszoo.evaluate.conditions import mix
-from chaoszoo.evaluate.records import Record, format_records, parse_records
+from chaoszoo.errors import InputError
+from chaoszoo.evaluate.matches.settings import mix
 from chaoszoo.web import limits
 from chaoszoo.web.messages import Message, check_length, describe_position, describe_record, read_record
-from chaoszoo.web.roster import Roster
+from chaoszoo.web.opponents import OfferedAgents
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,24 +33,26 @@ class Launch:
 
 class Service:
     def __init__(self, launch: Launch) -> None:
-        self._roster = Roster(launch.agents)
-        self._games = {name: make_game(name) for name in dict.fromkeys([launch.game, *GAMES])}
+        self._agents = OfferedAgents(launch.agents)
+        self.pages = {name: entry.page for name, entry in GAMES.items() if entry.page}
+        self._games = {name: make_game(name) for name in dict.fromkeys([launch.game, *self.pages])}
+        self._check_page(self._games[launch.game])
         start = {
             "game": launch.game,
             "options": launch.options,
-            "opponent": self._roster.players(self._games[launch.game])[0],
-            "records": [describe_record(record, number) for number, record in launch.records.items()],
+            "opponent": self._agents.players(self._games[launch.game])[0],
+            "records": self._describe_records(launch.records.items()),
             "number": launch.number,
         }
         self.setup: Message = {
             **start,
             "launch": hashlib.sha256(json.dumps(start).encode()).hexdigest(),  # a tab keeps its game while this holds
-            "games": [self._describe_game(self._games[name]) for name in GAMES],
+            "games": [self._describe_game(self._games[name]) for name in self.pages],
             "max_file_bytes": limits.MAX_FILE_BYTES,
         }
 
     def warm_up(self) -> None:
-        self._roster.warm_up(self._games.values())
+        self._agents.warm_up(self._games.values())
 
     def position(self, message: Message) -> Message:
         """The position after `at` moves, or else after them all and one more `move`."""
@@ -65,17 +68,17 @@ class Service:
     def move(self, message: Message) -> Message:
         """An agent's move. The game's seed settles it, so asking again gives the same."""
         position = _unfinished(message, "agent")
-        with self._roster.borrow(message.get("agent")) as agent:
+        with self._agents.borrow(message.get("agent")) as agent:
             [action] = agent.act_batch(position.as_positions(), mix(position.seed, len(position.actions)))
         return {"move": position.game.action_to_text(action)}
 
     def assessment(self, message: Message) -> Message:
         """A network's probability of each move, and its value for the mover."""
         position = _unfinished(message, "agent")
-        with self._roster.borrow(message.get("agent")) as agent:
-            if not hasattr(agent, "assess"):
-                raise InputError(f"{message['agent']} is no network, so it has no analysis to give.")
+        with self._agents.borrow(message.get("agent")) as agent:
             agent.check(position.game)
+            if not isinstance(agent, Guide):
+                raise InputError(f"{message['agent']} is no network, so it has no analysis to give.")
             [shares], [value] = agent.assess(position.as_positions())
         legal = {action: float(shares[action]) for action in position.legal_actions()}
         return {"value": float(value), "probabilities": _by_notation(position.game, legal)}
@@ -83,7 +86,7 @@ class Service:
     def solution(self, message: Message) -> Message:
         """The exact value of every move, or of none if that is out of reach."""
         position = _unfinished(message)
-        solved = game_module(position.game, "solver").solve(position, nodes=limits.SOLVER_NODES, value_only=True)
+        solved = solver_of(position.game).solve(position, nodes=limits.SOLVER_NODES, value_only=True)
         return {"values": _by_notation(position.game, solved.action_values)}
 
     def save(self, message: Message) -> Message:
@@ -100,25 +103,28 @@ class Service:
                 f"the page opens up to {limits.MAX_OPEN_GAMES:,} games, and this file has {len(records):,}. "
                 "Open it with: chaoszoo replay FILE"
             )
-        return {"records": [describe_record(record, number) for number, record in enumerate(records, 1)]}
+        return {"records": self._describe_records(enumerate(records, 1))}
+
+    def _check_page(self, game: Game) -> None:
+        if game.name not in self.pages:
+            raise InputError(f"{game.title} has no page, so the board can't show it. Choose {' or '.join(self.pages)}.")
+
+    def _describe_records(self, numbered: Iterable[tuple[int, Record]]) -> list[Message]:
+        described = []
+        for number, record in numbered:
+            self._check_page(record.game)
+            described.append(describe_record(record, number))
+        return described
 
     def _describe_game(self, game: Game) -> Message:
         return {
             "name": game.name,
             "title": game.title,
             "options": game.options,
-            "agents": self._roster.players(game),
-            "analysts": self._roster.analysts(game),
-            "solvable": _has_solver(game),
+            "agents": self._agents.players(game),
+            "analysts": self._agents.analysts(game),
+            "solvable": GAMES[game.name].solver is not None,
         }
-
-
-def _has_solver(game: Game) -> bool:
-    try:
-        game_module(game, "solver")
-    except InputError:
-        return False
-    return True
 
 
 def _unfinished(message: Message, *other_fields: str) -> Position:

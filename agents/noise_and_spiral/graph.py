@@ -4,7 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chaoszoo.agents.graph import Graph, add_cell, add_cluster, add_member, add_neighbour, clear, empty_graph
+from chaoszoo.agents.networks.graph_building import (
+    Graph,
+    add_cell,
+    add_cluster,
+    add_member,
+    add_neighbour,
+    clear,
+    empty_graph,
+)
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.kernels.compiling import inner, kernel
 from chaoszoo.envs.kernels.intrinsics import Array, count_bits

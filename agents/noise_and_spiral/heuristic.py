@@ -74,7 +74,7 @@ def _verdict(state: Record, me: int) -> int:
 
 
 @inline
-def _choose_site(rules: Record, state: Record, dice: Pointer) -> int:
+def _choose_site(rules: Record, state: Record, rng: Pointer) -> int:
     """Build a compact board, away from the edge of the area."""
     best, best_rank = 0, WORST_RANK
     for place in range(rules.places):
@@ -82,14 +82,14 @@ def _choose_site(rules: Record, state: Record, dice: Pointer) -> int:
             worth = 2 * count_bits(widen(state.cells[place].vacant_sides))
             for side in range(SIDES):
                 worth += rules.in_area[rules.neighbours[place, side]] != 0
-            its_rank = rank(worth, dice)
+            its_rank = rank(worth, rng)
             if its_rank > best_rank:
                 best, best_rank = place, its_rank
     return int(rules.pass_action + 2 + best)
 
 
 @inline
-def _choose_move(rules: Record, states: Array, index: int, room: Array, dice: Pointer) -> int:
+def _choose_move(rules: Record, states: Array, index: int, room: Array, rng: Pointer) -> int:
     state, after = read_state(states, index), read_state(room, 0)
     me = widen(state.player)
     as_it_stands = _ground(rules, state, me) + _safety(rules, state, me)
@@ -98,7 +98,7 @@ def _choose_move(rules: Record, states: Array, index: int, room: Array, dice: Po
     copy_state(room, 0, states, index)
     play_pass(rules, after)
     passing = 0 if after.reason == ONGOING else _verdict(after, me)
-    best, best_rank = rules.pass_action, rank(passing + 1, dice)  # so a move that gains nothing is worse
+    best, best_rank = rules.pass_action, rank(passing + 1, rng)  # so a move that gains nothing is worse
 
     for place in range(rules.places):
         pieces = legal_pieces(rules, state, place)
@@ -117,7 +117,7 @@ def _choose_move(rules: Record, states: Array, index: int, room: Array, dice: Po
                 gain = _verdict(after, me)
             elif piece == rules.orientations:
                 gain = max(gain - reserve, min(gain, gain // _LAST_RESORT))
-            its_rank = rank(gain, dice)
+            its_rank = rank(gain, rng)
             if its_rank > best_rank:
                 best, best_rank = piece * rules.places + place, its_rank
     return int(best)
@@ -126,10 +126,10 @@ def _choose_move(rules: Record, states: Array, index: int, room: Array, dice: Po
 @kernel
 def choose_all(tables: Array, states: Array, seeds: Array, room: Array, actions: Array) -> None:
     rules = read_rules(tables, 0)
-    dice = scratch(np.uint64, 1)
+    rng = scratch(np.uint64, 1)
     for index in range(len(states)):
-        dice[0] = seeds[index]
+        rng[0] = seeds[index]
         if read_state(states, index).stage == BUILDING:
-            actions[index] = _choose_site(rules, read_state(states, index), dice)
+            actions[index] = _choose_site(rules, read_state(states, index), rng)
         else:
-            actions[index] = _choose_move(rules, states, index, room, dice)
+            actions[index] = _choose_move(rules, states, index, room, rng)

@@ -7,15 +7,15 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from chaoszoo.agents.checkpoint import Architecture
-from chaoszoo.agents.graph import NEIGHBOURS
-from chaoszoo.agents.links import Links
-from chaoszoo.agents.network import Network, head, outcomes
+from chaoszoo.agents.agent import outcomes
+from chaoszoo.agents.networks.checkpoints import Architecture
+from chaoszoo.agents.networks.graph import GraphNetwork, head
+from chaoszoo.agents.networks.graph_building import NEIGHBOURS
+from chaoszoo.agents.networks.sparse_sum import SparseSum
 from chaoszoo.agents.noise_and_spiral.graph import FEATURE_COUNTS, KOMI_PLANE, make_graph
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.noise_and_spiral.game import NoiseAndSpiral
 from chaoszoo.envs.noise_and_spiral.layout import SIDES
-from chaoszoo.envs.noise_and_spiral.view import holders
 from chaoszoo.envs.positions import Positions
 
 _KEY = 4  # how many numbers a hex tells its neighbours about a pathway towards it
@@ -23,10 +23,10 @@ _HEX_TERMS = 4  # for a piece, the chaos piece, laying the hex, and who will hol
 _CONCEDING = -1e4  # a network never concedes
 
 
-class GameNetwork(Network):
+class NoiseAndSpiralNetwork(GraphNetwork):
     """An orientation's logit is a term for its hex, plus a term for each of its pathways.
 
-    The forecast's details are who will hold each place, and the margin is their sum.
+    The auxiliary values are who will hold each place, and the margin is their sum.
     """
 
     feature_counts = FEATURE_COUNTS
@@ -45,7 +45,7 @@ class GameNetwork(Network):
         cells = len(terms)
         sides, beyond = graph.neighbours[:, : graph.counts[NEIGHBOURS]]
         # Side by side, and then as matrix products: torch is slow at short rows.
-        across = Links(sides % SIDES * cells + sides // SIDES, beyond, (SIDES * cells, cells), self.device)
+        across = SparseSum(sides % SIDES * cells + sides // SIDES, beyond, (SIDES * cells, cells), self.device)
         agreement = across(tells).view(SIDES, cells, _KEY) * (asks + 1 / _KEY).contiguous()
         pathways = (agreement @ agreement.new_ones(_KEY)).T
         by_place = features.spots(torch.cat([pathways, terms], 1)).view(count, -1, SIDES + _HEX_TERMS).mT
@@ -63,8 +63,8 @@ class GameNetwork(Network):
         win = torch.tanh(luck + (3 + 3 * certainty) * margin)
         return self.masked(torch.cat(logits, 1), masks), torch.cat([win[:, None], margin[:, None], holding], 1)
 
-    def truths(self, finished: Positions) -> NDArray[np.float32]:
-        held = holders(cast(NoiseAndSpiral, finished.game), finished.states)
+    def final_targets(self, finished: Positions) -> NDArray[np.float32]:
+        held = cast(NoiseAndSpiral, finished.game).holders(finished.states)
         return np.hstack([outcomes(finished), np.where(held < 0, 0, 1 - 2 * held)], dtype=np.float32)
 
 

@@ -6,7 +6,7 @@ moves on squares that no longer matter share one cell.
 
 import numpy as np
 
-from chaoszoo.agents.graph import (
+from chaoszoo.agents.networks.graph_building import (
     CELLS,
     CLUSTERS,
     Graph,

@@ -61,7 +61,7 @@ def _worth_to_order(rules: Record, room: Array, order_moved: bool) -> int:
 
 
 @inline
-def _choose(rules: Record, states: Array, index: int, room: Array, dice: Pointer) -> int:
+def _choose(rules: Record, states: Array, index: int, room: Array, rng: Pointer) -> int:
     state = read_state(states, index)
     is_order = state.player == state.stage
     best, best_rank = 0, WORST_RANK
@@ -73,7 +73,7 @@ def _choose(rules: Record, states: Array, index: int, room: Array, dice: Pointer
             copy_state(room, 0, states, index)
             mark(rules, read_state(room, 0), symbol, square)
             worth = _worth_to_order(rules, room, is_order)
-            its_rank = rank(worth if is_order else -worth, dice)
+            its_rank = rank(worth if is_order else -worth, rng)
             if its_rank > best_rank:
                 best, best_rank = SQUARES * symbol + square, its_rank
     return best
@@ -81,7 +81,7 @@ def _choose(rules: Record, states: Array, index: int, room: Array, dice: Pointer
 
 @kernel
 def choose_all(tables: Array, states: Array, seeds: Array, room: Array, actions: Array) -> None:
-    dice = scratch(np.uint64, 1)
+    rng = scratch(np.uint64, 1)
     for index in range(len(states)):
-        dice[0] = seeds[index]
-        actions[index] = _choose(read_rules(tables, 0), states, index, room, dice)
+        rng[0] = seeds[index]
+        actions[index] = _choose(read_rules(tables, 0), states, index, room, rng)

@@ -5,8 +5,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from chaoszoo.agents.checkpoint import Architecture
-from chaoszoo.agents.network import Network, head
+from chaoszoo.agents.networks.checkpoints import Architecture
+from chaoszoo.agents.networks.graph import GraphNetwork, head
 from chaoszoo.agents.order_and_chaos.graph import FEATURE_COUNTS, ORDER_PLANE, make_graph
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.order_and_chaos.encoding import PLANES
@@ -15,7 +15,7 @@ _ROUND_PLANE, _LEAD_PLANE = map([plane.name for plane in PLANES].index, ("second
 _POINTS = 10  # what an output of 1 stands for
 
 
-class GameNetwork(Network):
+class OrderAndChaosNetwork(GraphNetwork):
     feature_counts = FEATURE_COUNTS
     sides = 1
 

@@ -18,7 +18,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
-from chaoszoo.envs.host import cache_home
+from chaoszoo.host import cache_home
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,7 +29,9 @@ _CONFIG_LOCK = threading.Lock()  # Numba takes its cache folder only from a glob
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls, and keep it on disk."""
-    folder = _cache_folder(".".join(function.__module__.split(".")[:2]))
+    game = function.__globals__.get("game")  # a template's: see `specialise`
+    modules = [function.__module__, *([game.__name__] if isinstance(game, ModuleType) else [])]
+    folder = _cache_folder(frozenset(map(_source_root, [__name__, *modules])))
     with _CONFIG_LOCK:
         users_folder = numba.config.CACHE_DIR
         numba.config.CACHE_DIR = folder
@@ -74,16 +76,22 @@ def specialise(templates: ModuleType, game: ModuleType) -> Any:
     return SimpleNamespace(**scope)
 
 
+def _source_root(module: str) -> str:
+    """What holds all the kernels that a module's own may call: its layer of chaoszoo, or else its whole package."""
+    parts = module.split(".")
+    return ".".join(parts[: 2 if parts[0] == "chaoszoo" else 1])
+
+
 @functools.cache
-def _cache_folder(package: str) -> str:
-    """Where a package's compiled kernels go, or "" if nowhere can be written."""
-    digest = hashlib.sha256(f"{numba.__version__} {package}".encode())
-    for name in sorted({"chaoszoo.envs", package}):
-        for root in getattr(sys.modules.get(name), "__path__", []):
-            for path in sorted(Path(root).rglob("*.py")):
-                source = path.read_bytes()
-                if b"chaoszoo.envs.kernels" in source:
-                    digest.update(source)
+def _cache_folder(roots: frozenset[str]) -> str:
+    """Where kernels built from these sources go, or "" if nowhere can be written."""
+    digest = hashlib.sha256(f"{numba.__version__} {sorted(roots)}".encode())
+    for root in map(sys.modules.get, sorted(roots)):
+        paths = [path for folder in getattr(root, "__path__", []) for path in sorted(Path(folder).rglob("*.py"))]
+        for path in paths or map(Path, filter(None, [getattr(root, "__file__", None)])):
+            source = path.read_bytes()
+            if b"chaoszoo.envs.kernels" in source:
+                digest.update(source)
     folder = cache_home() / digest.hexdigest()[:16]
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -104,7 +112,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         self.announced = True
         kept = (
             "They are kept for next time."
-            if _cache_folder("chaoszoo.envs")
+            if _cache_folder(frozenset([_source_root(__name__)]))
             else "To keep them for next time, set CHAOSZOO_CACHE to a folder that can be written."
         )
         print(f"chaoszoo: compiling kernels, which takes some seconds. {kept}", file=sys.stderr)

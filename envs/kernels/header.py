@@ -6,7 +6,7 @@ from chaoszoo.envs.kernels.compiling import inline
 from chaoszoo.envs.kernels.intrinsics import Record
 
 HEADER_FIELDS = [
-    ("dice", np.uint64, (1,)),  # chance, for games that have any
+    ("rng", np.uint64, (1,)),  # chance, for games that have any
     ("reward", np.float64),  # what the last move paid player_0
     ("scores", np.float32, (2,)),  # current only at the end, or after `tally`
     ("last_action", np.int32),

@@ -1,6 +1,6 @@
 """What kernels need and Numba lacks: pointers, stack memory and bit counts.
 
-Nothing here checks bounds. The fronts check every input before it reaches `chaoszoo.envs.kernels`.
+Nothing here checks bounds. The adapters check every input before it reaches `chaoszoo.envs.kernels`.
 """
 
 from collections.abc import Callable

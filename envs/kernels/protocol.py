@@ -17,7 +17,7 @@ class GameKernels(Protocol):
         """View a row of bytes as a record."""
 
     def start(self, rules: Record, state: Record, /) -> None:
-        """Set up a new game. Chance comes from `state.dice`."""
+        """Set up a new game. Chance comes from `state.rng`."""
 
     def refusal(self, rules: Record, state: Record, action: int, /) -> int:
         """`LEGAL`, or the rule that an action in range would break in a game that isn't over."""
@@ -34,8 +34,8 @@ class GameKernels(Protocol):
     def write_mask(self, rules: Record, state: Record, mask: Pointer, /) -> None:
         """Fill a byte for each action, in a game that isn't over."""
 
-    def opening_move(self, rules: Record, state: Record, dice: Pointer, /) -> int:
+    def opening_move(self, rules: Record, state: Record, rng: Pointer, /) -> int:
         """A random legal move that is fit to force on a player: it gives nothing up for good."""
 
-    def playout(self, rules: Record, state: Record, dice: Pointer, /) -> None:
+    def playout(self, rules: Record, state: Record, rng: Pointer, /) -> None:
         """Play random moves to the end of the game. Afterwards only the header's fields may be read."""

@@ -4,9 +4,8 @@ from typing import cast
 
 import numpy as np
 
-from chaoszoo.envs.kernels import crew
+from chaoszoo.envs.kernels import worker_pool
 from chaoszoo.envs.kernels.compiling import inline, kernel, template
-from chaoszoo.envs.kernels.dice import below
 from chaoszoo.envs.kernels.header import FORFEIT, GAME_OVER, LEGAL, NO_SUCH_ACTION, ONGOING, finish
 from chaoszoo.envs.kernels.intrinsics import (
     Array,
@@ -20,16 +19,17 @@ from chaoszoo.envs.kernels.intrinsics import (
     widen,
 )
 from chaoszoo.envs.kernels.protocol import GameKernels
+from chaoszoo.envs.kernels.rng import below
 
 game = cast(GameKernels, None)  # see `compiling.specialise`
 
 MOVER = -1  # as an observer: whoever is to move
-JUDGE, RESOLVE = range(crew.TASKS)  # the halves of a batch's step
+VALIDATE, APPLY = range(worker_pool.TASKS)  # the halves of a batch's step
 _CACHE_LINE = 64
 
 
 @template(inline)
-def judge(rules: Record, state: Record, action: int) -> int:
+def validate(rules: Record, state: Record, action: int) -> int:
     if not 0 <= action < rules.num_actions:
         return NO_SUCH_ACTION
     if state.reason != ONGOING:
@@ -38,7 +38,7 @@ def judge(rules: Record, state: Record, action: int) -> int:
 
 
 @template(inline)
-def resolve(rules: Record, state: Record, action: int, refusal: int) -> None:
+def apply(rules: Record, state: Record, action: int, refusal: int) -> None:
     """Play an action, or forfeit the game if it was refused."""
     if refusal == LEGAL:
         game.play(rules, state, action)
@@ -49,7 +49,7 @@ def resolve(rules: Record, state: Record, action: int, refusal: int) -> None:
 
 
 @template(inline)
-def show(rules: Record, state: Record, observer: int, planes: Pointer, mask: Pointer) -> None:
+def observe(rules: Record, state: Record, observer: int, planes: Pointer, mask: Pointer) -> None:
     game.write_observation(rules, state, observer, planes)
     if observer == state.player and state.reason == ONGOING:
         game.write_mask(rules, state, mask)
@@ -62,39 +62,39 @@ def show(rules: Record, state: Record, observer: int, planes: Pointer, mask: Poi
 def start_all(tables: Array, states: Array, seeds: Array) -> None:
     for index in range(len(states)):
         state = game.read_state(states, index)
-        state.dice[0] = seeds[index]
+        state.rng[0] = seeds[index]
         game.start(game.read_rules(tables, 0), state)
 
 
 @template(inline)
-def judge_some(rules: Record, states: Array, first: int, last: int, actions: Pointer, refusals: Pointer) -> int:
+def validate_some(rules: Record, states: Array, first: int, last: int, actions: Pointer, refusals: Pointer) -> int:
     refused = 0
     for index in range(first, last):
-        refusal = judge(rules, game.read_state(states, index), actions[index])
+        refusal = validate(rules, game.read_state(states, index), actions[index])
         refusals[index] = refusal
         refused += refusal != LEGAL
     return refused
 
 
 @template(kernel)
-def judge_all(tables: Array, states: Array, actions: Array, refusals: Array) -> int:
+def validate_all(tables: Array, states: Array, actions: Array, refusals: Array) -> int:
     """Write each action's refusal, and count those that aren't `LEGAL`."""
-    return judge_some(game.read_rules(tables, 0), states, widen(0), len(states), row(actions, 0), row(refusals, 0))
+    return validate_some(game.read_rules(tables, 0), states, widen(0), len(states), row(actions, 0), row(refusals, 0))
 
 
 @template(kernel)
-def resolve_all(tables: Array, states: Array, actions: Array, refusals: Array) -> None:
+def apply_all(tables: Array, states: Array, actions: Array, refusals: Array) -> None:
     for index in range(len(states)):
-        resolve(game.read_rules(tables, 0), game.read_state(states, index), actions[index], widen(refusals[index]))
+        apply(game.read_rules(tables, 0), game.read_state(states, index), actions[index], widen(refusals[index]))
 
 
 @template(kernel)
-def show_all(tables: Array, states: Array, observer: int, planes: Array, masks: Array) -> None:
+def observe_all(tables: Array, states: Array, observer: int, planes: Array, masks: Array) -> None:
     rules = game.read_rules(tables, 0)
     for index in range(len(states)):
         state = game.read_state(states, index)
         seat = state.player if observer == MOVER else observer
-        show(rules, state, seat, row(planes, index), row(masks, index))
+        observe(rules, state, seat, row(planes, index), row(masks, index))
 
 
 @template(kernel)
@@ -105,32 +105,32 @@ def tally_all(tables: Array, states: Array) -> None:
 
 @template(kernel)
 def opening_moves(tables: Array, states: Array, seeds: Array, actions: Array) -> None:
-    dice = scratch(np.uint64, 1)
+    rng = scratch(np.uint64, 1)
     for index in range(len(states)):
-        dice[0] = seeds[index]
-        actions[index] = game.opening_move(game.read_rules(tables, 0), game.read_state(states, index), dice)
+        rng[0] = seeds[index]
+        actions[index] = game.opening_move(game.read_rules(tables, 0), game.read_state(states, index), rng)
 
 
 @template(kernel)
 def random_moves(tables: Array, states: Array, seeds: Array, mask: Array, actions: Array) -> None:
     """A uniform legal action for each game. `mask` is room to work in."""
     rules = game.read_rules(tables, 0)
-    dice = scratch(np.uint64, 1)
+    rng = scratch(np.uint64, 1)
     for index in range(len(states)):
-        dice[0] = seeds[index]
+        rng[0] = seeds[index]
         game.write_mask(rules, game.read_state(states, index), row(mask, 0))
-        actions[index] = _any_set_byte(dice, row(mask, 0), len(mask))
+        actions[index] = _any_set_byte(rng, row(mask, 0), len(mask))
 
 
 @inline
-def _any_set_byte(dice: Pointer, flags: Pointer, length: int) -> int:
+def _any_set_byte(rng: Pointer, flags: Pointer, length: int) -> int:
     """The index of one of the bytes that are 1, each as likely as the next."""
     whole_words, count, index = length - length % 8, 0, 0
     for start in range(0, whole_words, 8):
         count += count_bits(load_word(flags, start))
     for start in range(whole_words, length):
         count += flags[start]
-    skip = below(dice, count)
+    skip = below(rng, count)
     while index < whole_words and skip >= count_bits(load_word(flags, index)):
         skip -= count_bits(load_word(flags, index))
         index += 8
@@ -142,11 +142,11 @@ def _any_set_byte(dice: Pointer, flags: Pointer, length: int) -> int:
 
 @template(kernel)
 def play_one(tables: Array, states: Array, action: int, forfeit: bool) -> tuple[int, int, bool, float]:
-    """Judge and resolve in one call. Gives the refusal, who moves, whether it's over, and the reward."""
+    """Validate and apply in one call. Gives the refusal, who moves, whether it's over, and the reward."""
     rules, state = game.read_rules(tables, 0), game.read_state(states, 0)
-    refusal = judge(rules, state, action)
+    refusal = validate(rules, state, action)
     if refusal == LEGAL or (forfeit and refusal not in (GAME_OVER, NO_SUCH_ACTION)):
-        resolve(rules, state, action, refusal)
+        apply(rules, state, action, refusal)
     return refusal, state.player, state.reason != ONGOING, state.reward
 
 
@@ -160,14 +160,14 @@ def _fetch_row(array: Array, index: int) -> None:
 def step_one(
     rules: Record, states: Array, index: int, action: int, refusal: int, outputs: tuple[Array, ...], endings: Array
 ) -> None:
-    """Resolve a judged action, restart the game if it ends, and observe.
+    """Apply a validated action, restart the game if it ends, and observe.
 
     `endings` takes as many bytes of a finished state as it has room for.
     """
     planes, masks, players, rewards, done = outputs
     _fetch_row(states, index + 1)  # whatever ran between two steps has emptied the cache
     state = game.read_state(states, index)
-    resolve(rules, state, action, refusal)
+    apply(rules, state, action, refusal)
     row(rewards, index)[0], row(rewards, index)[1] = state.reward, 0.0 - state.reward
     done[index] = state.reason != ONGOING
     if state.reason != ONGOING:
@@ -184,8 +184,8 @@ def step_one(
 
 @template(kernel)
 def step_all(
-    roster: Array,
-    member: int,
+    job_state: Array,
+    worker: int,
     task: int,
     tables: Array,
     states: Array,
@@ -194,31 +194,35 @@ def step_all(
     endings: Array,
     *outputs: Array,
 ) -> int:
-    """One thread's part in a batch's steps: see `crew`. `outputs` are the arrays of a `Step`.
+    """One thread's part in a batch's steps: see `worker_pool`. `outputs` are the arrays of a `Step`.
 
-    `JUDGE` gives the number of actions refused, and goes on to `RESOLVE` if there are none.
+    `VALIDATE` gives the number of actions refused, and goes on to `APPLY` if there are none.
     """
-    rules, shares, job = game.read_rules(tables, 0), crew.count_shares(roster), crew.NO_JOB
+    rules, shares, job = game.read_rules(tables, 0), worker_pool.count_shares(job_state), worker_pool.NO_JOB
     while True:
-        job = crew.post(roster, task) if member == crew.CALLER else crew.await_job(roster, widen(job))
-        if job == crew.NO_JOB:
+        job = (
+            worker_pool.post(job_state, task)
+            if worker == worker_pool.CALLER
+            else worker_pool.await_job(job_state, widen(job))
+        )
+        if job == worker_pool.NO_JOB:
             return 0
         finished = refused = 0
         for turn in range(shares):
-            share = crew.share_for(roster, member, turn)
-            if not crew.claim(roster, share, job):
+            share = worker_pool.share_for(job_state, worker, turn)
+            if not worker_pool.claim(job_state, share, job):
                 continue
             first, last = len(states) * share // shares, len(states) * (share + 1) // shares
-            if job % crew.TASKS == JUDGE:
-                refused += judge_some(rules, states, first, last, row(actions, 0), row(refusals, 0))
+            if job % worker_pool.TASKS == VALIDATE:
+                refused += validate_some(rules, states, first, last, row(actions, 0), row(refusals, 0))
             else:
                 for index in range(first, last):
                     action, refusal = row(actions, index)[0], widen(row(refusals, index)[0])
                     step_one(rules, states, index, action, refusal, outputs, endings)
             finished += 1
-        crew.report(roster, finished, refused)
-        if member == crew.CALLER:
-            refused = crew.await_total(roster)
-            if refused or task == RESOLVE:
+        worker_pool.report(job_state, finished, refused)
+        if worker == worker_pool.CALLER:
+            refused = worker_pool.await_total(job_state)
+            if refused or task == APPLY:
                 return refused
-            task = RESOLVE
+            task = APPLY

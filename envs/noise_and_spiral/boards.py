@@ -6,9 +6,9 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from chaoszoo.envs import checks
-from chaoszoo.envs.errors import InputError
+from chaoszoo import checks
 from chaoszoo.envs.noise_and_spiral.layout import MAX_SIDE, STEPS
+from chaoszoo.errors import InputError
 
 MAX_DRAWING = 20_000  # characters
 NAMED = {f"hex{3 * side * (side - 1) + 1}": side for side in range(2, 11)}

@@ -4,19 +4,23 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from chaoszoo.envs import checks
+from chaoszoo import checks
 from chaoszoo.envs.coordinates import named_place, place_name
-from chaoszoo.envs.errors import InputError
 from chaoszoo.envs.game import Game, States
-from chaoszoo.envs.noise_and_spiral import encoding, kernels, pieces, refusals, rules
+from chaoszoo.envs.kernels.header import NO_ACTION, NOBODY
+from chaoszoo.envs.noise_and_spiral import encoding, kernels, layout, pieces, refusals, rules
 from chaoszoo.envs.noise_and_spiral.boards import read_board
-from chaoszoo.envs.noise_and_spiral.layout import state_layout
-from chaoszoo.envs.noise_and_spiral.options import Options
+from chaoszoo.envs.noise_and_spiral.options import COLOURS, Options
+from chaoszoo.envs.noise_and_spiral.scoring import write_all_holders
 from chaoszoo.envs.noise_and_spiral.symmetry import find_symmetries
 from chaoszoo.envs.noise_and_spiral.tables import make_rules
-from chaoszoo.envs.noise_and_spiral.view import View, view
+from chaoszoo.envs.noise_and_spiral.text import to_text
+from chaoszoo.envs.noise_and_spiral.view import Piece, View
+from chaoszoo.envs.positions import Positions
 from chaoszoo.envs.symmetries import Symmetries
+from chaoszoo.errors import InputError
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -45,10 +49,11 @@ class NoiseAndSpiral(Game):
         self.canvas = (self.area.shape[0], self.area.shape[1])
         self.num_actions = int(record["num_actions"][0])
         self.pass_action = int(record["pass_action"][0])
+        self.concession = self.pass_action + 1
         self.hexes = int(record["hexes"][0])  # in play
         self.max_moves = int(record["max_moves"][0])
         self.score_scale = float(record["score_scale"][0])
-        self.state_layout = state_layout(self.area.size + 1)
+        self.state_layout = layout.state_layout(self.area.size + 1)
         self.state_size = self.state_layout.itemsize
         self._piece_names = [*map(pieces.mask_to_text, self.orientations), "chaos"]
 
@@ -86,17 +91,52 @@ class NoiseAndSpiral(Game):
         raise InputError(f"{checks.quoted(text)} is not a move. {mend}.")
 
     def find_symmetries(self) -> Symmetries:
-        return find_symmetries(self)
+        return find_symmetries(self.area, self.orientations, self.observation_shape, self.num_actions)
 
     def view(self, state: States) -> View:
-        return view(self, state)
+        fields = state.view(self.state_layout)[0, 0]
+        owners, paths = fields["cells"]["owner"][:-1].tolist(), fields["cells"]["paths"].tolist()
+        building, ply, last = bool(fields["stage"] == layout.BUILDING), int(fields["ply"]), int(fields["last_action"])
+        first = COLOURS.index(self.settings.player_0_colour)
+        return View(
+            canvas=self.canvas,
+            hexes=[place for place, owner in enumerate(owners) if owner <= layout.VACANT],
+            unlaid=[place for place, owner in enumerate(owners) if owner == layout.UNLAID and building],
+            pieces={
+                place: Piece(
+                    owner, pieces.mask_to_text(paths[place] & layout.ALL_SIDES), paths[place] > layout.ALL_SIDES
+                )
+                for place, owner in enumerate(owners)
+                if owner < layout.VACANT
+            },
+            territory={
+                place: holder
+                for place, holder in enumerate(self.holders(state)[0].tolist())
+                if holder != NOBODY and owners[place] == layout.VACANT
+            },
+            colours=(COLOURS[first], COLOURS[1 - first]),
+            player=int(fields["player"]),
+            hexes_to_lay=self.hexes - ply if building else 0,
+            moves_left=self.max_moves - (0 if building else ply),
+            chaos_in_hand=tuple(fields["has_chaos"].astype(bool).tolist()),
+            captured=tuple(fields["captured"].tolist()),
+            scores=tuple(Positions(self, state).scores()[0].tolist()),
+            ko=int(fields["ko"]) if fields["ko"] < len(owners) else None,
+            last_move=None if last == NO_ACTION else self.action_to_text(last),
+            last_place=None if last == NO_ACTION else self.place_of(last),
+            result=self.read_result(fields),
+        )
+
+    def holders(self, states: States) -> NDArray[np.int8]:
+        """[games, places]: who scores each place as things stand, or −1."""
+        holders = np.empty((len(states), self.area.size), np.int8)
+        write_all_holders(self.tables, states, holders)
+        return holders
 
     def to_text(self, state: States) -> str:
-        from chaoszoo.envs.noise_and_spiral.text import to_text
-
         return to_text(self.view(state))
 
-    def to_picture(self, state: States) -> "Image":
+    def draw(self, view: View, names: tuple[str, str]) -> "Image":
         from chaoszoo.envs.noise_and_spiral.picture import to_picture  # Pillow is slow to load
 
-        return to_picture(self.view(state))
+        return to_picture(view, names)

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from chaoszoo.envs import checks
-from chaoszoo.envs.errors import InputError
+from chaoszoo import checks
 from chaoszoo.envs.noise_and_spiral.boards import board_to_text, read_board
 from chaoszoo.envs.noise_and_spiral.pieces import check_pieces
+from chaoszoo.errors import InputError
 
 COLOURS = ("noise", "spiral")
 MAX_KOMI = 1000

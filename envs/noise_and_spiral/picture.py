@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from PIL.Image import Image
 
-from chaoszoo.envs.captions import SEATS, Names
+from chaoszoo.envs.drawing.captions import Names
+from chaoszoo.envs.drawing.sketch import FAINT, FOOTER, GOLD, HEADER, INK, PAPER, RULE, RUST, TEAL, Sketch
 from chaoszoo.envs.noise_and_spiral.text import caption, column_heads, row_ends
 from chaoszoo.envs.noise_and_spiral.view import Piece, View
-from chaoszoo.envs.sketch import FAINT, FOOTER, GOLD, HEADER, INK, PAPER, RULE, RUST, TEAL, Sketch
 
 
 class Livery(NamedTuple):
@@ -30,7 +30,7 @@ EMBLEM_RADIUS = 0.31
 MAX_PITCH = 110
 
 
-def to_picture(view: View, names: Names = SEATS) -> Image:
+def to_picture(view: View, names: Names) -> Image:
     """Its size follows the canvas alone, so it is the same for every position of a game."""
     width = max(480, 40 * max(view.canvas))
     sketch = Sketch(width, HEADER + width)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from chaoszoo.envs import checks
-from chaoszoo.envs.errors import InputError
+from chaoszoo import checks
+from chaoszoo.errors import InputError
 
 NAMED = {
     "four": ("111100", "111010", "110110"),

@@ -3,9 +3,9 @@
 import numpy as np
 
 from chaoszoo.envs.kernels.compiling import inline, inner
-from chaoszoo.envs.kernels.dice import any_bit, below
 from chaoszoo.envs.kernels.header import ONGOING
 from chaoszoo.envs.kernels.intrinsics import Pointer, Record, one_if, scratch, widen
+from chaoszoo.envs.kernels.rng import any_bit, below
 from chaoszoo.envs.noise_and_spiral.groups import list_places, sides_at_stake
 from chaoszoo.envs.noise_and_spiral.layout import BUILDING, MAX_CELLS, VACANT
 from chaoszoo.envs.noise_and_spiral.legality import may_cover, placeable
@@ -23,45 +23,45 @@ def is_eye(rules: Record, state: Record, place: int) -> bool:
 
 
 @inline
-def _draw_placement(rules: Record, state: Record, dice: Pointer, vacant: Pointer, count: int) -> tuple[int, int]:
+def _draw_placement(rules: Record, state: Record, rng: Pointer, vacant: Pointer, count: int) -> tuple[int, int]:
     """A random ordinary piece and its hex's index in `vacant`, which is reordered; or −1 for both."""
     for untried in range(count, 0, -1):
-        index = below(dice, untried)
+        index = below(rng, untried)
         place = widen(vacant[index])
         pieces = placeable(rules, state, place, sides_at_stake(rules, state, place)) & rules.ordinary
         pieces *= one_if(not is_eye(rules, state, place))
         vacant[index], vacant[untried - 1] = vacant[untried - 1], place
         if pieces:
-            return any_bit(dice, pieces), untried - 1
+            return any_bit(rng, pieces), untried - 1
     return -1, -1
 
 
 @inner
-def opening_move(rules: Record, state: Record, dice: Pointer) -> int:
+def opening_move(rules: Record, state: Record, rng: Pointer) -> int:
     if state.stage == BUILDING:
-        return int(rules.pass_action + 2 + random_site(rules, state, dice))
+        return int(rules.pass_action + 2 + random_site(rules, state, rng))
     vacant = scratch(np.uint16, MAX_CELLS)
-    piece, index = _draw_placement(rules, state, dice, vacant, list_places(rules, state, widen(VACANT), vacant))
+    piece, index = _draw_placement(rules, state, rng, vacant, list_places(rules, state, widen(VACANT), vacant))
     return int(rules.pass_action if piece < 0 else piece * rules.places + vacant[index])
 
 
 @inner
-def playout(rules: Record, state: Record, callers_dice: Pointer) -> None:
+def playout(rules: Record, state: Record, callers_rng: Pointer) -> None:
     """Each player keeps their own eyes, and passes only with nothing else to do."""
-    dice = scratch(np.uint64, 1)  # a copy that can stay in a register
-    dice[0] = callers_dice[0]
+    rng = scratch(np.uint64, 1)  # a copy that can stay in a register
+    rng[0] = callers_rng[0]
     while state.stage == BUILDING and state.reason == ONGOING:
-        lay(rules, state, random_site(rules, state, dice))
+        lay(rules, state, random_site(rules, state, rng))
     vacant = scratch(np.uint16, MAX_CELLS)
     count = list_places(rules, state, widen(VACANT), vacant)
     while state.reason == ONGOING:
         piece, place, captured = -1, 0, state.captured[0] + state.captured[1]
-        if state.has_chaos[state.player] and below(dice, _CHAOS_ODDS) == 0:
-            place = below(dice, rules.places)
+        if state.has_chaos[state.player] and below(rng, _CHAOS_ODDS) == 0:
+            place = below(rng, rules.places)
             if may_cover(rules, state, place):
                 piece = rules.orientations
         if piece < 0:
-            piece, index = _draw_placement(rules, state, dice, vacant, count)
+            piece, index = _draw_placement(rules, state, rng, vacant, count)
             if piece < 0:
                 play_pass(rules, state)
                 continue
@@ -70,4 +70,4 @@ def playout(rules: Record, state: Record, callers_dice: Pointer) -> None:
         play_unnoted(rules, state, piece, place)
         if state.captured[0] + state.captured[1] != captured:
             count = list_places(rules, state, widen(VACANT), vacant)
-    callers_dice[0] = dice[0]
+    callers_rng[0] = rng[0]

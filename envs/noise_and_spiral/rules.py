@@ -1,9 +1,9 @@
 """The course of a game of Noise and Spiral. `legality` says what may be played, and `scoring` who wins."""
 
 from chaoszoo.envs.kernels.compiling import inline, inner
-from chaoszoo.envs.kernels.dice import below
 from chaoszoo.envs.kernels.header import FIRST_REASON, ONGOING, begin, finish, leader
 from chaoszoo.envs.kernels.intrinsics import Pointer, Record, count_bits, widen
+from chaoszoo.envs.kernels.rng import below
 from chaoszoo.envs.noise_and_spiral.ataris import note_ataris
 from chaoszoo.envs.noise_and_spiral.groups import (
     add_hex,
@@ -36,7 +36,7 @@ def start(rules: Record, state: Record) -> None:
     state.cells[rules.nowhere].next = state.cells[rules.nowhere].previous = rules.nowhere
     if rules.chance_builds:
         while state.stage == BUILDING:
-            lay(rules, state, random_site(rules, state, state.dice))
+            lay(rules, state, random_site(rules, state, state.rng))
     elif not rules.player_builds:
         for place in range(rules.places):
             if rules.in_area[place]:
@@ -52,10 +52,10 @@ def lay(rules: Record, state: Record, place: int) -> None:
 
 
 @inline
-def random_site(rules: Record, state: Record, dice: Pointer) -> int:
+def random_site(rules: Record, state: Record, rng: Pointer) -> int:
     """A place where a hex may be laid, each as likely as the next."""
     while True:
-        place = below(dice, rules.places)
+        place = below(rng, rules.places)
         if may_lay(state, place):
             return place
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from chaoszoo.envs.kernels.compiling import inner
+from chaoszoo.envs.kernels.compiling import inner, kernel
 from chaoszoo.envs.kernels.header import NOBODY
-from chaoszoo.envs.kernels.intrinsics import Pointer, Record, scratch
-from chaoszoo.envs.noise_and_spiral.layout import MAX_CELLS, SIDES, VACANT
+from chaoszoo.envs.kernels.intrinsics import Array, Pointer, Record, row, scratch
+from chaoszoo.envs.noise_and_spiral.layout import MAX_CELLS, SIDES, VACANT, read_rules, read_state
 
 _UNSEEN = -2
 
@@ -35,6 +35,12 @@ def write_holders(rules: Record, state: Record, holders: Pointer) -> None:
         if colours in (0b01, 0b10):
             for index in range(size):
                 holders[region[index]] = colours >> 1
+
+
+@kernel
+def write_all_holders(tables: Array, states: Array, holders: Array) -> None:
+    for index in range(len(states)):
+        write_holders(read_rules(tables, 0), read_state(states, index), row(holders, index))
 
 
 @inner

@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from chaoszoo.envs import checks
+from chaoszoo import checks
 from chaoszoo.envs.coordinates import named_place, place_name
-from chaoszoo.envs.errors import InputError
 from chaoszoo.envs.game import Game, States
 from chaoszoo.envs.order_and_chaos import encoding, kernels, rules
 from chaoszoo.envs.order_and_chaos.layout import SIZE, SQUARES, STATE, SYMBOLS, make_tables
 from chaoszoo.envs.order_and_chaos.options import Options
-from chaoszoo.envs.order_and_chaos.view import View, view
+from chaoszoo.envs.order_and_chaos.text import to_text
+from chaoszoo.envs.order_and_chaos.view import View, read_view
 from chaoszoo.envs.symmetries import Symmetries
+from chaoszoo.errors import InputError
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -67,14 +68,12 @@ class OrderAndChaos(Game):
         )
 
     def view(self, state: States) -> View:
-        return view(self, state)
+        return read_view(self, state)
 
     def to_text(self, state: States) -> str:
-        from chaoszoo.envs.order_and_chaos.text import to_text
-
         return to_text(self.view(state))
 
-    def to_picture(self, state: States) -> "Image":
+    def draw(self, view: View, names: tuple[str, str]) -> "Image":
         from chaoszoo.envs.order_and_chaos.picture import to_picture  # Pillow is slow to load
 
-        return to_picture(self.view(state))
+        return to_picture(view, names)

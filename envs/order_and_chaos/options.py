@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from chaoszoo.envs import checks
+from chaoszoo import checks
 
 
 @dataclass(frozen=True)

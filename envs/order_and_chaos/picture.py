@@ -4,11 +4,11 @@ from string import ascii_lowercase
 
 from PIL.Image import Image
 
-from chaoszoo.envs.captions import SEATS, Names
+from chaoszoo.envs.drawing.captions import Names
+from chaoszoo.envs.drawing.sketch import CARD, FAINT, GOLD, HEADER, INK, RULE, RUST, TEAL, Sketch
 from chaoszoo.envs.order_and_chaos.layout import SIZE
 from chaoszoo.envs.order_and_chaos.text import caption
 from chaoszoo.envs.order_and_chaos.view import View
-from chaoszoo.envs.sketch import CARD, FAINT, GOLD, HEADER, INK, RULE, RUST, TEAL, Sketch
 
 WIDTH = 480
 PITCH = 66  # from one square to the next
@@ -18,7 +18,7 @@ IDLE = "#ebe4d4"  # a square on no open line
 IN_FIVE = "#fbe3a6"
 
 
-def to_picture(view: View, names: Names = SEATS) -> Image:
+def to_picture(view: View, names: Names) -> Image:
     sketch = Sketch(WIDTH, HEADER + WIDTH)
     sketch.caption(caption(view, names))
     for index in range(SIZE):

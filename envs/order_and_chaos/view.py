@@ -25,7 +25,7 @@ class View:
     result: Result | None
 
 
-def view(game: Game, state: States) -> View:
+def read_view(game: Game, state: States) -> View:
     fields = state.view(STATE)[0, 0]
     xs, os = (int(marks) for marks in fields["marks"])
     return View(

@@ -7,15 +7,14 @@ of this package and of `envs`, `agents`, `evaluate` and `train`.
 from typing import TYPE_CHECKING
 
 from chaoszoo.envs import IllegalMoveError, IllegalMoveWarning, InputError, make_game
-from chaoszoo.envs.lazy import lazy_names
-from chaoszoo.envs.registry import register_ids
+from chaoszoo.lazy import lazy_names
 
 if TYPE_CHECKING:
     from chaoszoo.agents import Agent, make_agent
     from chaoszoo.agents.order_and_chaos.solver import Solution, solve
     from chaoszoo.envs import Position, make_batch
 else:
-    __getattr__ = lazy_names(
+    __getattr__, __dir__ = lazy_names(
         __name__,
         {
             "Agent": "chaoszoo.agents",
@@ -40,5 +39,3 @@ __all__ = [
     "solve",
 ]
 __version__ = "0.1.0"
-
-register_ids()

@@ -1,4 +1,4 @@
-"""The specification's recorded games replay exactly, in the AEC front, the batch and the reference."""
+"""The specification's recorded games replay exactly, in the AEC adapter, the batch and the reference."""
 
 import json
 import zlib

@@ -3,14 +3,13 @@ import shutil
 import pytest
 
 from chaoszoo import make_game
-from chaoszoo.agents.checkpoint import Architecture, CheckpointInfo, write_checkpoint
+from chaoszoo.agents.networks.checkpoints import Architecture, CheckpointInfo, write_checkpoint
 
 
 def write_untrained(path, game, steps):
     import torch
 
-    from chaoszoo.agents.network import make_network
-    from chaoszoo.agents.network_agent import get_weights
+    from chaoszoo.agents.networks.agent import get_weights, make_network
 
     info = CheckpointInfo(game, Architecture(width=4, hidden=4, depth=1), steps)
     with torch.random.fork_rng(devices=[]):

@@ -115,7 +115,6 @@ def test_workers_stop_with_their_parent_and_one_worker_finishes_the_same(run, mo
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
     ) as process:
         try:
             while not Path("stalled").exists():

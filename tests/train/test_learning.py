@@ -30,12 +30,12 @@ def test_a_best_response_beats_its_frozen_opponent_which_no_later_change_reaches
     victim = train("order_and_chaos", tmp_path / "victim", steps=1, **TINY)
     frozen = victim.read_bytes()
     run = tmp_path / "exploiter"
-    final = train("order_and_chaos", run, steps=12_000, against=victim, opening=4, variants=[], **SMALL)
+    final = train("order_and_chaos", run, steps=30_000, against=victim, opening=4, variants=[], **SMALL)
     assert score(final, victim) > 0.9
     assert np.mean(logged(run)["games/learner_score"][-5:]) > 0.7
 
     victim.unlink()
-    resume(run, steps=13_000)
+    resume(run, steps=31_000)
     assert (run / "opponent.safetensors").read_bytes() == frozen
 
 

@@ -9,8 +9,9 @@ from starlette.testclient import TestClient
 
 from chaoszoo import Position, make_game
 from chaoszoo.cli import main
+from chaoszoo.envs.drawing import animation
 from chaoszoo.evaluate import Record, write_records
-from chaoszoo.web import limits, pictures
+from chaoszoo.web import limits
 from chaoszoo.web.service import Service
 
 MATCH = Position(make_game("order_and_chaos"), "Xa2 Xb2 Xc2 Of6 Xe2 Xd2 Oc3")
@@ -115,7 +116,7 @@ def test_a_gif_shows_every_move_and_lingers_on_each_rounds_last_board(games, tmp
 )
 def test_bad_arguments_are_refused_and_nothing_is_written(games, tmp_path, monkeypatch, capsys, arguments, cause):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(pictures, "MAX_PIXELS", 10_000_000)
+    monkeypatch.setattr(animation, "MAX_PIXELS", 10_000_000)
     assert main([games if word == "GAMES" else word for word in arguments.split()]) != 0
     assert cause in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["games.txt"]

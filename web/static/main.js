@@ -24,7 +24,10 @@ async function loadKind(game) {
 
 async function start() {
   const setup = await ask("setup");
-  const kinds = Object.fromEntries(await Promise.all(setup.games.map(loadKind)));
+  const loaded = await Promise.allSettled(setup.games.map(loadKind)); // one game's broken page spoils no other's
+  for (const { reason } of loaded) if (reason) console.error(reason);
+  const kinds = Object.fromEntries(loaded.flatMap(({ value }) => (value ? [value] : [])));
+  if (!kinds[setup.game]) throw new Error(`The page of ${setup.game} didn't load. Check its index.js.`);
   const storage = new Storage(setup.launch);
   const table = new Table();
   const board = new Board(table);
@@ -60,7 +63,7 @@ async function start() {
   listenForKeys(table, board);
 
   const kept = storage.recall("game");
-  if (kept) await table.open(kept);
+  if (kinds[kept?.game]) await table.open(kept);
   if (table.game) return;
   if (setup.records.length) return records.open(setup.number);
   const first = kinds[setup.game];

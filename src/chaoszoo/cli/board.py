@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from chaoszoo.envs.errors import InputError
+from chaoszoo.errors import InputError
 
 if TYPE_CHECKING:
     from chaoszoo.evaluate import Record

@@ -6,10 +6,10 @@ import tomllib
 from collections.abc import Iterable
 from typing import Any
 
-from chaoszoo.envs import checks
-from chaoszoo.envs.errors import InputError
-from chaoszoo.envs.files import read_text
+from chaoszoo import checks
 from chaoszoo.envs.registry import GAMES
+from chaoszoo.errors import InputError
+from chaoszoo.files import read_text
 
 MAX_VALUE_BYTES = 100_000
 

@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
+from chaoszoo import checks
 from chaoszoo.cli.board import add_record_arguments, read_chosen_records
-from chaoszoo.envs import checks
-from chaoszoo.envs.errors import InputError
-from chaoszoo.envs.files import write_atomically
+from chaoszoo.errors import InputError
+from chaoszoo.files import write_atomically
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from chaoszoo.web import pictures
+    from chaoszoo.envs.drawing.animation import animation, still
 
     kind = arguments.out.suffix.lower()
     if kind not in (".png", ".gif"):
@@ -28,6 +28,6 @@ def run(arguments: argparse.Namespace) -> None:
     record = read_chosen_records(arguments)[arguments.number - 1]
     length = len(record.moves)
     moves = length if arguments.moves is None else checks.integer("--moves", arguments.moves, 0, length)
-    data = pictures.still(record, moves, width) if kind == ".png" else pictures.animation(record, moves, width, seconds)
+    data = still(record, moves, width) if kind == ".png" else animation(record, moves, width, seconds)
     write_atomically(arguments.out, data)
     print(f"Wrote {arguments.out} ({len(data) / 1000:,.0f} kB).")

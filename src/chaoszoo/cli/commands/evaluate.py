@@ -2,7 +2,7 @@
 
 import argparse
 
-from chaoszoo.cli.contests import AGENT_HELP, add_contest_arguments, prepare, show
+from chaoszoo.cli.matches import AGENT_HELP, add_match_arguments, prepare, show
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,12 +15,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="grade its moves in solved positions of Order and Chaos, and play only the opponents in --against",
     )
-    add_contest_arguments(parser, games=400)
+    add_match_arguments(parser, games=400)
 
 
 def run(arguments: argparse.Namespace) -> None:
     keywords = prepare(arguments)
-    from chaoszoo.evaluate import evaluate
+    from chaoszoo.evaluate.evaluation import BASELINES, evaluate
 
-    against = arguments.against or ([] if arguments.exact else ["random", "heuristic"])
+    against = arguments.against or ([] if arguments.exact else BASELINES)
     show(evaluate(arguments.agent, against, **keywords), arguments)

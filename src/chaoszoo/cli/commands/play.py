@@ -20,20 +20,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from chaoszoo.envs import make_game
-    from chaoszoo.evaluate.entrants import Entrant
-    from chaoszoo.evaluate.game_choice import settle_game
+    from chaoszoo.evaluate.matches.players import Player
+    from chaoszoo.evaluate.matches.settings import settle_game
     from chaoszoo.web.server import serve
     from chaoszoo.web.service import Launch
 
     # `chaoszoo play noise_and_spiral` can only mean the game.
     name = arguments.game or next((word for word in arguments.agents if word in GAMES), None)
-    entrants = {spec: Entrant.of(spec) for spec in arguments.agents if spec not in GAMES}
-    opponent = list(entrants.values())[:1]
-    if name is None and not any(entrant.agent.game for entrant in opponent):
+    players = {spec: Player.of(spec) for spec in arguments.agents if spec not in GAMES}
+    opponent = list(players.values())[:1]
+    if name is None and not any(player.agent.game for player in opponent):
         name = Launch.game
     rules = read_settings(arguments.rules)
     game = settle_game(opponent, name, rules, grading=False)
     defaults = make_game(game.name).options
     options = {key: value for key, value in game.options.items() if key in rules or value != defaults.get(key)}
-    agents = {spec: entrant.agent for spec, entrant in entrants.items()}
+    agents = {spec: player.agent for spec, player in players.items()}
     serve(Launch(game.name, options, agents), arguments.port, open_browser=not arguments.no_browser)

@@ -6,10 +6,10 @@ import sys
 import time
 from typing import TYPE_CHECKING, Any
 
+from chaoszoo import checks
 from chaoszoo.cli.settings import add_settings_argument, read_settings
-from chaoszoo.envs import checks
-from chaoszoo.envs.errors import InputError
-from chaoszoo.envs.files import read_text
+from chaoszoo.errors import InputError
+from chaoszoo.files import read_text
 
 if TYPE_CHECKING:
     from chaoszoo.agents.order_and_chaos.solver import Solution
@@ -33,7 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from chaoszoo.agents.order_and_chaos.solver import describe, solve
+    from chaoszoo.agents.order_and_chaos.solver import solve
+    from chaoszoo.agents.order_and_chaos.solver.solution import describe
 
     position, started = _position(arguments), time.monotonic()
     proven = None
@@ -63,7 +64,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _position(arguments: argparse.Namespace) -> Any:
-    from chaoszoo.agents.order_and_chaos.solver_input import EMPTY_BOARD, single_round
+    from chaoszoo.agents.order_and_chaos.solver.boards import EMPTY_BOARD, single_round
 
     rules = read_settings(arguments.rules)
     checks.known_keys("rule for solving one round", rules, ["six_wins"])

@@ -10,9 +10,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from chaoszoo.envs.files import write_atomically
-    from chaoszoo.evaluate import suite
-    from chaoszoo.evaluate.outputs import check_output
+    from chaoszoo.evaluate.exact import suite
+    from chaoszoo.files import check_output, write_atomically
 
     if arguments.out:
         check_output(arguments.out, "suite", arguments.overwrite)

@@ -5,8 +5,8 @@ import hashlib
 import sys
 from pathlib import Path
 
-from chaoszoo.cli.contests import AGENT_HELP, add_contest_arguments, prepare, show
-from chaoszoo.envs.host import cache_home
+from chaoszoo.cli.matches import AGENT_HELP, add_match_arguments, prepare, show
+from chaoszoo.host import cache_home
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="keep the games in this file, and play only those that it lacks. Without it, they are kept only "
         "until the tournament ends. Either way, the same command resumes after an interruption",
     )
-    add_contest_arguments(parser, games=100)
+    add_match_arguments(parser, games=100)
 
 
 def run(arguments: argparse.Namespace) -> None:

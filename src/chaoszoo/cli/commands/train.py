@@ -5,7 +5,7 @@ import os
 import shlex
 
 from chaoszoo.cli.settings import add_rules_argument, add_settings_argument, read_settings
-from chaoszoo.envs.errors import InputError
+from chaoszoo.errors import InputError
 
 _FLAGS = ("minutes", "steps", "seed", "device", "threads", "start_from", "against")
 

@@ -1,0 +1,119 @@
+"""Checkpoints: safetensors files that say what they hold. Reading one needs neither torch nor pickle."""
+
+import dataclasses
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+
+from chaoszoo import checks
+from chaoszoo.envs.game import Game
+from chaoszoo.envs.registry import make_game
+from chaoszoo.errors import InputError
+from chaoszoo.files import StrPath, write_atomically
+
+FORMAT = 1
+MAX_BYTES = 2**30
+RUN_CONFIG, RUN_CHECKPOINTS, RUN_FINAL = "config.toml", "checkpoints", "final.safetensors"  # in a run folder
+_METADATA_KEY = "chaoszoo"
+
+Arrays = Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """A network's sizes. Its `kind` names the features and layers, and changes whenever they do."""
+
+    width: int
+    hidden: int
+    depth: int
+    kind: str = "graph-1"
+
+    def __post_init__(self) -> None:
+        checks.integer("width", self.width, 2, 512)
+        checks.integer("hidden", self.hidden, 2, 1024)
+        checks.integer("depth", self.depth, 1, 32)
+        checks.choice("kind of network", self.kind, [Architecture.kind])
+
+
+@dataclass(frozen=True)
+class CheckpointInfo:
+    game: Game  # with the options that it was trained for
+    architecture: Architecture
+    steps: int  # of training
+
+
+def write_checkpoint(path: StrPath, info: CheckpointInfo, arrays: Arrays, **extras: Any) -> None:
+    """`extras` are stored as JSON beside the description."""
+    description = {
+        "format": FORMAT,
+        "game": info.game.name,
+        "options": info.game.options,
+        "encoding": info.game.encoding_version,
+        "architecture": dataclasses.asdict(info.architecture),
+        "steps": info.steps,
+        **extras,
+    }
+    write_atomically(path, safetensors.numpy.save(dict(arrays), {_METADATA_KEY: json.dumps(description)}))
+
+
+def read_info(path: StrPath) -> CheckpointInfo:
+    """What a checkpoint says of itself."""
+    with _opened(path, MAX_BYTES) as (_, description):
+        return _info(description)
+
+
+def read_checkpoint(
+    path: StrPath, max_bytes: int = MAX_BYTES
+) -> tuple[CheckpointInfo, dict[str, NDArray[Any]], dict[str, Any]]:
+    """The description as checked, the arrays, and the description as stored."""
+    with _opened(path, max_bytes) as (file, description):
+        info, names = _info(description), file.keys()
+        arrays = {name: file.get_tensor(name) for name in names}
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise InputError("it holds numbers that aren't finite. Use an earlier checkpoint.")
+        return info, arrays, description
+
+
+def _info(description: dict[str, Any]) -> CheckpointInfo:
+    if description["format"] != FORMAT:
+        raise InputError(f"it has format {checks.quoted(description['format'])}, not {FORMAT}. Upgrade chaoszoo.")
+    game = make_game(description["game"], **description["options"])
+    if description["encoding"] != game.encoding_version:
+        raise InputError(
+            f"it was trained on encoding {checks.quoted(description['encoding'])} of {game.name}, "
+            f"not {game.encoding_version}. Upgrade chaoszoo."
+        )
+    steps = checks.integer("steps", description["steps"], 0, 2**63)
+    return CheckpointInfo(game, Architecture(**description["architecture"]), steps)
+
+
+@contextmanager
+def _opened(path: StrPath, max_bytes: int) -> Iterator[tuple[Any, dict[str, Any]]]:
+    """Whatever is wrong with the file comes out as an `InputError` that names it."""
+    try:
+        if Path(path).is_dir():
+            raise InputError(f"it is a folder. Name a file in it, such as {Path(path, RUN_FINAL)}.")
+        if not Path(path).is_file():
+            raise InputError("there is no such file. Check the path.")
+        if Path(path).stat().st_size > max_bytes:
+            raise InputError(f"it is over the limit of {max_bytes:,} bytes.")
+        with safe_open(os.fspath(path), framework="numpy") as file:
+            metadata = file.metadata() or {}
+            if _METADATA_KEY not in metadata:
+                raise InputError("`chaoszoo train` didn't write it. Give another framework's policy as module:name.")
+            yield file, json.loads(metadata[_METADATA_KEY])
+    except (InputError, OSError) as error:
+        raise InputError(f"can't use the checkpoint {path}: {error}") from None
+    except (SafetensorError, KeyError, TypeError, ValueError, RecursionError):
+        raise InputError(
+            f"can't use the checkpoint {path}: it is cut short, damaged or not a safetensors file. Copy it again."
+        ) from None

@@ -1,0 +1,126 @@
+"""`solve`, and the solution that it gives."""
+
+import contextlib
+import functools
+from dataclasses import dataclass, field
+from typing import Any
+
+from chaoszoo import checks
+from chaoszoo.agents.order_and_chaos.solver.boards import single_round
+from chaoszoo.agents.order_and_chaos.solver.search import Limits, OnProgress, OutOfBudgetError, Search, order_moves
+from chaoszoo.envs.order_and_chaos.layout import SQUARES
+from chaoszoo.envs.position import Position
+
+ROLES = ("Order", "Chaos")  # of the players in a single round
+
+
+@dataclass(frozen=True)
+class Solution:
+    """What is proven of a round. Every value is Order's points minus Chaos's, whoever is to move."""
+
+    position: Position = field(repr=False, compare=False)  # the board, as a game of one round
+    bounds: tuple[int, int]  # the value is at least the first and at most the second
+    best_actions: list[int]  # ascending; empty unless all of them are proven
+    line: list[int]  # best moves for both sides, to the end of the round; empty unless all of it is proven
+    nodes: int
+    _limits: Limits = field(repr=False, compare=False)
+
+    @property
+    def exact(self) -> bool:
+        return self.bounds[0] == self.bounds[1]
+
+    @property
+    def value(self) -> int | None:
+        """None if a limit stopped the search first."""
+        return self.bounds[0] if self.exact else None
+
+    @functools.cached_property
+    def action_values(self) -> dict[int, int]:
+        """The value after each legal action; empty unless all of them are proven.
+
+        Reading it first is a second search, with the same limits afresh.
+        """
+        values: dict[int, int] = {}
+        if not self.exact:
+            return values
+        search = Search(self.position.game.settings.six_wins, self._limits)
+        for action in self.position.legal_actions():
+            after = _after(self.position, action)
+            low, high = (_points(after),) * 2 if after.finished else search.narrow(after.actions).bounds
+            if low < high:
+                return {}
+            values[action] = low
+        return values
+
+    def __str__(self) -> str:
+        lines = [f"{ROLES[self.position.player]} to move. {describe(self.bounds)}"]
+        for title, actions in ("Best moves", self.best_actions), ("A best line", self.line):
+            if actions:
+                lines.append(f"{title}: {' '.join(map(self.position.game.action_to_text, actions))}")
+        return "\n".join(lines)
+
+
+def solve(
+    position: Any,
+    *,
+    six_wins: bool | None = None,
+    seconds: float | None = None,
+    nodes: int | None = None,
+    megabytes: int = Limits.megabytes,
+    value_only: bool = False,
+    at_least: int | None = None,
+    on_progress: OnProgress | None = None,
+) -> Solution:
+    """Solve the round in progress in a board's text, a `Position` or an environment.
+
+    `six_wins` is for text, and is true unless given. If `seconds` or `nodes` run out, the solution holds what
+    was proven by then. The table grows as needed, up to `megabytes`. `value_only` skips the best moves and the
+    line. `at_least` asks only whether the value is that much, which the bounds then show; 0 asks who wins.
+    `on_progress(bounds, nodes)` is called whenever the bounds narrow. Threads may call this at once.
+    """
+    start, limits = single_round(position, six_wins), Limits(nodes, seconds, megabytes)
+    if at_least is not None:
+        at_least = checks.integer("at_least", at_least, -SQUARES, SQUARES)
+    search = Search(start.game.settings.six_wins, limits)
+    low, high = search.narrow(start.actions, on_progress, at_least).bounds
+    best, line = [], []
+    if low == high and not value_only:
+        with contextlib.suppress(OutOfBudgetError):
+            line = _best_line(search, start, low)
+            best = [action for action in start.legal_actions() if _keeps(search, start, action, low)]
+    return Solution(start, (low, high), best, line, search.nodes, limits)
+
+
+def describe(bounds: tuple[int, int]) -> str:
+    low, high = bounds
+    if low == high:
+        return f"Value {low:+}: {ROLES[low < 0]} wins with {abs(low)} point{'s' * (abs(low) != 1)}."
+    victor = f" {ROLES[low < 0]} wins." if (low < 0) == (high < 0) else ""
+    return f"Not solved. These are proven bounds: the value is from {low:+} to {high:+}.{victor}"
+
+
+def _after(position: Position, action: int) -> Position:
+    after = position.copy()
+    after.play(action)
+    return after
+
+
+def _points(finished: Position) -> int:
+    order, chaos = finished.view().scores
+    return int(order - chaos)
+
+
+def _keeps(search: Search, position: Position, action: int, value: int) -> bool:
+    after = _after(position, action)
+    if after.finished:
+        return _points(after) == value
+    if order_moves(position.actions):
+        return search.reaches(after.actions, value)
+    return not search.reaches(after.actions, value + 1)
+
+
+def _best_line(search: Search, start: Position, value: int) -> list[int]:
+    position = start.copy()
+    while not position.finished:
+        position.play(search.best_action(position.actions, value))
+    return position.actions[len(start.actions) :]

@@ -1,0 +1,102 @@
+"""A policy trained elsewhere, as an agent."""
+
+import importlib
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from chaoszoo import checks
+from chaoszoo.agents.agent import Agent
+from chaoszoo.envs.positions import Actions, Positions, Seeds
+from chaoszoo.errors import InputError
+
+Policy = Callable[..., Any]
+
+_CONTRACT = "A policy takes observations [n, H, W, C] and masks [n, actions], and gives n integer actions."
+
+
+class PolicyAgent(Agent):
+    """Plays `policy(observations, masks) -> actions`, which is always given a batch.
+
+    Observations are int8 [n, H, W, C], and masks are bool [n, actions]. A policy that samples should also
+    have a parameter named `seeds`: it is given a uint64 for each position, so that matches can be repeated.
+    """
+
+    def __init__(self, policy: Policy, name: str | None = None, seed: int | None = None) -> None:
+        super().__init__(name or getattr(policy, "__name__", type(policy).__name__), seed)
+        if not callable(policy) or isinstance(policy, type):
+            raise InputError(f"{self.name} is {checks.quoted(policy)}, which is no policy. {_CONTRACT}")
+        self.policy = policy
+        self._wants_seeds = _wants_seeds(policy, self.name)
+
+    def choose(self, positions: Positions, seeds: Seeds) -> Actions:
+        observations, masks = positions.observe()
+        extras = {"seeds": seeds} if self._wants_seeds else {}
+        answer = self.policy(observations, masks.view(np.bool_), **extras)
+        actions = _as_array(answer)
+        if actions.dtype.kind not in "iu" or actions.size != len(positions):
+            raise InputError(f"{self.name} gave {checks.quoted(answer)} for {len(positions)} positions. {_CONTRACT}")
+        limit = positions.game.num_actions
+        outside = actions[(actions < 0) | (actions >= limit)]
+        if outside.size:
+            raise InputError(
+                f"{self.name} chose {outside[0]}, but the actions of this {positions.game.title} are 0 to {limit - 1}. "
+                "Was it trained on another game, or with other options?"
+            )
+        return actions.astype(np.int64).reshape(-1)
+
+
+def load_policy(text: str, seed: int | None = None) -> Agent:
+    """The agent for `module:name`: a policy or an `Agent`, in a module that is installed or in this folder."""
+    module_name, _, name = text.strip().partition(":")
+    module_name = module_name.removesuffix(".py")
+    if not all(word.isidentifier() for word in f"{module_name}.{name}".split(".")):
+        raise InputError(
+            f"{checks.quoted(text)} names no policy. Write module:name, as in my_bot:policy for my_bot.py."
+        )
+    found: Any = _import_module(module_name)
+    for word in name.split("."):
+        if not hasattr(found, word):
+            offered = [key for key, value in inspect.getmembers(found, callable) if not key.startswith("_")]
+            raise checks.unknown(f"name in {module_name}", word, offered or ["(it has no callable)"])
+        found = getattr(found, word)
+    return found if isinstance(found, Agent) else PolicyAgent(found, text.strip(), seed)
+
+
+def _import_module(name: str) -> Any:
+    # A console script doesn't look in the working folder. It stays on the path for the module's own later imports.
+    folder = os.getcwd()  # noqa: PTH109
+    if folder not in sys.path:
+        sys.path.append(folder)
+    importlib.invalidate_caches()
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if f"{name}.".startswith(f"{error.name}."):
+            raise InputError(f"there is no module {name!r} here or on PYTHONPATH. Run this beside its file.") from None
+        raise InputError(f"{name} needs the module {error.name!r}. Install it beside chaoszoo.") from error
+
+
+def _wants_seeds(policy: Policy, name: str) -> bool:
+    """Whether a policy has a `seeds` parameter. It raises if the policy can't take two arrays."""
+    try:
+        signature = inspect.signature(getattr(policy, "forward", policy))  # a torch module's call takes anything
+    except (TypeError, ValueError):
+        return False
+    extras = {"seeds": None} if "seeds" in signature.parameters else {}
+    try:
+        signature.bind(None, None, **extras)
+    except TypeError:
+        raise InputError(f"{name} takes {signature}. {_CONTRACT}") from None
+    return bool(extras)
+
+
+def _as_array(answer: Any) -> "np.ndarray[Any, Any]":
+    try:
+        return np.asarray(answer.detach().cpu() if hasattr(answer, "detach") else answer)
+    except (TypeError, ValueError):
+        return np.empty(0, object)

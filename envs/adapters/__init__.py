@@ -1,0 +1,1 @@
+"""The PettingZoo, Gymnasium and batch adapters, each of which serves every game."""

@@ -1,0 +1,152 @@
+"""The PettingZoo adapter. It needs no wrappers, which would cost more than the game does."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+from pettingzoo import AECEnv
+
+from chaoszoo import checks
+from chaoszoo.envs.adapters.rendering import RENDER_FPS, RENDER_MODES, Frame, Renderer
+from chaoszoo.envs.adapters.spaces import mask_box, observation_box
+from chaoszoo.envs.game import Game, Move, Result
+from chaoszoo.envs.position import Position
+from chaoszoo.errors import IllegalMoveWarning, InputError
+
+AGENTS = ("player_0", "player_1")
+_SEATS = {agent: seat for seat, agent in enumerate(AGENTS)}
+
+
+class BoardGameEnv(AECEnv):  # type: ignore[misc]
+    """A two-player game. After the last move, the player who didn't make it is selected first.
+
+    Beyond PettingZoo's API: `why_illegal`, `action_to_text`, `text_to_action`, `result`, `position` (whose
+    `.moves()` gives the game so far), and `reset(options={"moves": [...]})`.
+    """
+
+    def __init__(self, game: Game, render_mode: str | None = None, *, forfeit: bool = False) -> None:
+        """With `forfeit`, a masked-out action loses the game. Without, it raises."""
+        super().__init__()
+        self.game = game
+        self.metadata = {
+            "name": f"{game.name}_v0",
+            "render_modes": list(RENDER_MODES),
+            "render_fps": RENDER_FPS,
+            "is_parallelizable": False,
+        }
+        self.possible_agents = list(AGENTS)
+        self.action_spaces = {agent: spaces.Discrete(game.num_actions) for agent in AGENTS}
+        self.observation_spaces = {
+            agent: spaces.Dict(observation=observation_box(game), action_mask=mask_box(game)) for agent in AGENTS
+        }
+        self._renderer = Renderer(render_mode)
+        self.render_mode = self._renderer.mode
+        self._forfeit = forfeit
+        self._rng = np.random.default_rng()
+        self._position: Position | None = None
+
+    @property
+    def position(self) -> Position:
+        """The game in progress. Play on a `.copy()` of it, not on it."""
+        if self._position is None:
+            raise InputError("the game hasn't started. Call reset() first.")
+        return self._position
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> "spaces.Discrete[Any]":
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Start a game. `options={"moves": [...]}` starts it after those actions or pieces of notation."""
+        rng = self._rng if seed is None else np.random.default_rng(checks.seed(seed))
+        position = Position(self.game, opening_moves(options), seed=rng.bit_generator.random_raw())
+        self._rng, self._position = rng, position
+        self.agents = list(AGENTS)
+        self.agent_selection = AGENTS[position.player]
+        self.rewards = dict.fromkeys(AGENTS, 0.0)
+        self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
+        self.terminations = dict.fromkeys(AGENTS, position.finished)
+        self.truncations = dict.fromkeys(AGENTS, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in AGENTS}
+        self._skip_agent_selection = None
+        if position.finished:
+            self._pay(position.reward)
+        if self.render_mode == "human":
+            self.render()
+
+    def step(self, action: Any) -> None:
+        position = self.position
+        if position.finished:
+            if not self.agents or action is not None:
+                raise InputError("the game is over. Step each agent with None, and then call reset().")
+            self._was_dead_step(action)
+            return
+        broken_rule = position.play(self.game.checked_action(action), forfeit=self._forfeit)
+        mover = self.agent_selection
+        self._cumulative_rewards[mover] = 0.0
+        self._pay(position.reward)
+        self.agent_selection = AGENTS[position.player]
+        if position.finished:
+            self.terminations = dict.fromkeys(AGENTS, True)
+        if self.render_mode == "human":
+            self.render()
+        if broken_rule:
+            warnings.warn(f"{mover} forfeits. {broken_rule}", IllegalMoveWarning, stacklevel=2)
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
+        _ = self.position  # raises before the first reset
+        turns: Iterable[str] = super().agent_iter(max_iter)
+        return turns
+
+    def observe(self, agent: str) -> dict[str, NDArray[np.int8]]:
+        if agent not in _SEATS:
+            raise checks.unknown("agent", agent, AGENTS)
+        observation, mask = self.position.observe(_SEATS[agent])
+        return {"observation": observation, "action_mask": mask}
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if self.position.finished and not self.agents:
+            raise InputError("the game is over, and both agents have left it. Call reset().")
+        agent = self.agent_selection
+        observation = self.observe(agent) if observe else None
+        return observation, self._cumulative_rewards[agent], self.terminations[agent], False, self.infos[agent]
+
+    def result(self) -> Result | None:
+        """None until the game ends."""
+        return None if self._position is None else self._position.result()
+
+    def why_illegal(self, move: Move) -> str | None:
+        """The rule that an action or a piece of notation would break, or None if it is legal."""
+        return self.position.why_illegal(move)
+
+    def action_to_text(self, action: int) -> str:
+        return self.game.action_to_text(action)
+
+    def text_to_action(self, text: str) -> int:
+        return self.game.text_to_action(text)
+
+    def render(self) -> Frame:
+        return self._renderer.render(self.position)
+
+    def close(self) -> None:
+        self._renderer.close()
+
+    def _pay(self, reward: float) -> None:
+        self.rewards = {"player_0": reward, "player_1": 0.0 - reward}
+        if reward:
+            self._accumulate_rewards()
+
+
+def opening_moves(options: dict[str, Any] | None) -> Any:
+    """The moves in a reset's options. Other keys only warn, since PettingZoo's own test passes one."""
+    if options is not None and not isinstance(options, Mapping):
+        raise InputError(f"options must be a dict such as {{'moves': [...]}}, not {checks.quoted(options)}.")
+    for key in options or {}:
+        if key != "moves":
+            warnings.warn(f"ignoring an {checks.unknown('reset option', key, ['moves'])}", stacklevel=3)
+    return (options or {}).get("moves", ())

@@ -1,0 +1,150 @@
+"""The batch: many games stepped by native code, each restarting as it ends."""
+
+import copy
+import threading
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from chaoszoo import checks
+from chaoszoo.envs.game import Game, Result
+from chaoszoo.envs.kernels.header import HEADER
+from chaoszoo.envs.kernels.stepping import APPLY, MOVER, VALIDATE
+from chaoszoo.envs.kernels.worker_pool import WorkerPool
+from chaoszoo.envs.positions import Positions, broken_rules, draw_seeds, headers, integer_actions
+from chaoszoo.envs.registry import make_game
+from chaoszoo.errors import IllegalMoveWarning, InputError
+
+MAX_BYTES = 16 * 2**30
+MAX_THREADS = 256
+
+
+class Step(NamedTuple):
+    """The batch's own buffers, which the next step overwrites. Copy what you keep."""
+
+    observation: NDArray[np.int8]  # [n, H, W, C], as the player to move sees it
+    action_mask: NDArray[np.int8]  # [n, actions]
+    player: NDArray[np.int8]  # [n], to move
+    rewards: NDArray[np.float32]  # [n, 2], what this step paid each player
+    done: NDArray[np.bool_]  # [n]; where true, the first three show the next game
+
+
+class Batch:
+    """Games stepped together. Copies and pickles keep them, and the number of threads changes no result."""
+
+    def __init__(
+        self,
+        game: Game,
+        num_envs: int,
+        *,
+        seed: int | None = None,
+        threads: int = 1,
+        on_illegal: str = "raise",
+        keep_final: bool = False,
+    ) -> None:
+        """`keep_final` keeps each game's last position for `final_positions`, and not just its result."""
+        bytes_each = 2 * game.state_size + int(np.prod(game.observation_shape)) + game.num_actions
+        self.game = game
+        self.num_envs = count = checks.integer("num_envs", num_envs, 1, MAX_BYTES // bytes_each)
+        self.threads = checks.integer("threads", threads, 1, MAX_THREADS)
+        self._forfeit = checks.choice("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit"
+        self._keep_final = checks.flag("keep_final", keep_final)
+        self._rng = np.random.default_rng(checks.seed(seed))
+        self._states = np.zeros((count, game.state_size), np.uint8)
+        self._endings = np.zeros((count, game.state_size if keep_final else HEADER.itemsize), np.uint8)
+        self._actions = np.zeros(count, np.int64)
+        self._refusals = np.zeros(count, np.int8)
+        self._step = Step(
+            np.zeros((count, *game.observation_shape), np.int8),
+            np.zeros((count, game.num_actions), np.int8),
+            np.zeros(count, np.int8),
+            np.zeros((count, 2), np.float32),
+            np.zeros(count, np.bool_),
+        )
+        self._started = False
+        self._make_pool()
+
+    def reset(self, seed: int | None = None) -> Step:
+        """Start every game afresh."""
+        if seed is not None:
+            self._rng = np.random.default_rng(checks.seed(seed))
+        with self._busy:
+            self.game.stepping.start_all(self.game.tables, self._states, draw_seeds(self._rng, self.num_envs))
+            return self._begin()
+
+    def load(self, positions: Positions) -> Step:
+        """Go on from copies of these unfinished positions, one for each game."""
+        if positions.game != self.game or len(positions) != self.num_envs or positions.finished.any():
+            raise InputError(f"this batch needs {self.num_envs} unfinished positions of {self.game!r}.")
+        with self._busy:
+            self._states[:] = positions.states
+            return self._begin()
+
+    def step(self, actions: ArrayLike) -> Step:
+        """Make a move in every game. If this raises, no game has changed."""
+        self._check_started()
+        with self._busy:
+            self._actions[:] = integer_actions(actions, self.num_envs)
+            if self._pool.run(VALIDATE):
+                broken = broken_rules(self.game, self._actions, self._refusals, self._forfeit)
+                warnings.warn(f"{len(broken)} forfeited, the first in {broken[0]}", IllegalMoveWarning, stacklevel=2)
+                self._pool.run(APPLY)
+        return self._step
+
+    def result(self, index: int) -> Result | None:
+        """The result of the last game to end in a slot, or None if none has since the reset."""
+        return self.game.read_result(headers(self._endings)[checks.integer("index", index, 0, self.num_envs - 1)])
+
+    def positions(self) -> Positions:
+        """A copy of the games in progress, for an agent to choose moves in."""
+        self._check_started()
+        with self._busy:
+            return Positions(self.game, self._states.copy())
+
+    def final_positions(self) -> Positions:
+        """A copy of the last positions of the games that the last step ended, in order."""
+        if not self._keep_final:
+            raise InputError("final positions are kept only by a batch made with keep_final=True.")
+        return Positions(self.game, self._endings[self._step.done])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_pool", "_busy")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(copy.deepcopy(state))  # some unpicklers lend arrays that can't be written
+        self._make_pool()
+
+    def _make_pool(self) -> None:
+        arrays = self.game.tables, self._states, self._actions, self._refusals, self._endings, *self._step
+        self._pool = WorkerPool(self.threads, self.game.stepping.step_all, *arrays)
+        self._busy = threading.RLock()  # kernels release the GIL, and two callers at once would wreck the games
+
+    def _begin(self) -> Step:
+        game, step = self.game, self._step
+        game.stepping.observe_all(game.tables, self._states, MOVER, step.observation, step.action_mask)
+        step.player[:] = headers(self._states)["player"]
+        step.rewards[:] = step.done[:] = self._endings[:] = 0
+        self._started = True
+        return step
+
+    def _check_started(self) -> None:
+        if not self._started:
+            raise InputError("the games haven't started. Call reset() first.")
+
+
+def make_batch(
+    game: str,
+    num_envs: int = 1024,
+    *,
+    seed: int | None = None,
+    threads: int = 1,
+    on_illegal: str = "raise",
+    keep_final: bool = False,
+    **options: Any,
+) -> Batch:
+    """A batch of one game by name. Other keywords are the game's options."""
+    return Batch(
+        make_game(game, **options), num_envs, seed=seed, threads=threads, on_illegal=on_illegal, keep_final=keep_final
+    )

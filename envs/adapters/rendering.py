@@ -1,0 +1,61 @@
+"""The render modes that the adapters share."""
+
+import importlib.util
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chaoszoo import checks
+from chaoszoo.envs.position import Position
+
+RENDER_MODES = ["ansi", "rgb_array", "human"]
+RENDER_FPS = 2
+
+Frame = str | NDArray[np.uint8] | None
+
+
+class Renderer:
+    def __init__(self, mode: str | None) -> None:
+        self.mode = None if mode is None else checks.choice("render_mode", mode, RENDER_MODES)
+        self._clock: Any = None  # set while a window is open
+
+    def render(self, position: Position) -> Frame:
+        if self.mode == "ansi":
+            return str(position)
+        if self.mode == "rgb_array":
+            return np.array(position.picture())
+        if self.mode == "human":
+            self._show(position)
+        else:
+            warnings.warn("render() does nothing unless a render_mode is given.", stacklevel=3)
+        return None
+
+    def close(self) -> None:
+        if self._clock is not None:
+            import pygame
+
+            pygame.display.quit()
+            self._clock = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Renderer, (self.mode,)  # a copy opens its own window
+
+    def _show(self, position: Position) -> None:
+        if importlib.util.find_spec("pygame") is None:
+            warnings.warn("showing the game as text. For a window: pip install pygame-ce", stacklevel=4)
+            print(position, end="\n\n")
+            return
+        import pygame
+
+        picture = position.picture()
+        window = pygame.display.get_surface()
+        if self._clock is None or window is None or window.get_size() != picture.size:
+            pygame.display.init()
+            pygame.display.set_caption(position.game.title)
+            window, self._clock = pygame.display.set_mode(picture.size), pygame.time.Clock()
+        window.blit(pygame.image.frombytes(picture.tobytes(), picture.size, "RGB"), (0, 0))
+        pygame.event.pump()
+        pygame.display.flip()
+        self._clock.tick(RENDER_FPS)

@@ -1,0 +1,111 @@
+"""The Gymnasium adapter: one seat of a game, with the opponent inside."""
+
+import warnings
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from chaoszoo import checks
+from chaoszoo.envs.adapters.aec import opening_moves
+from chaoszoo.envs.adapters.opponents import FALSE_STARTS, MAX_FALSE_STARTS, NOT_READY, OpponentSettings, replies
+from chaoszoo.envs.adapters.rendering import RENDER_FPS, RENDER_MODES, Renderer
+from chaoszoo.envs.adapters.spaces import observation_box
+from chaoszoo.envs.game import Result
+from chaoszoo.envs.position import Position
+from chaoszoo.envs.positions import Positions, draw_seeds
+from chaoszoo.errors import IllegalMoveWarning, InputError
+
+Observation = NDArray[np.int8]
+
+_ONLY_ROW = np.zeros(1, np.intp)
+
+
+class SingleSeatEnv(gymnasium.Env[Any, Any]):
+    """A step is the learner's move and all of the opponent's that follow it, and pays for them all.
+
+    The vector adapter draws the same random numbers in the same order, so that the two agree.
+    """
+
+    def __init__(self, settings: OpponentSettings, render_mode: str | None = None) -> None:
+        self.game = settings.game
+        self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
+        self.observation_space = observation_box(self.game)
+        self.action_space = gymnasium.spaces.Discrete(self.game.num_actions)
+        self.seat = 0  # the learner's, in this game
+        self._settings = settings
+        self._opponent = settings.opponent
+        self._renderer = Renderer(render_mode)
+        self.render_mode = self._renderer.mode
+        self._position: Position | None = None
+
+    @property
+    def position(self) -> Position:
+        """The game in progress. Play on a `.copy()` of it, not on it."""
+        if self._position is None:
+            raise InputError(NOT_READY)
+        return self._position
+
+    def set_opponent(self, opponent: Any) -> None:
+        """Meet another opponent from the next game on."""
+        self._settings.set_opponent(opponent)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """Start a game, and play up to the learner's first move. `options={"moves": [...]}` plays those first."""
+        super().reset(seed=checks.seed(seed))
+        moves, draw = opening_moves(options), self.np_random.bit_generator.random_raw
+        seat = self._settings.seat(draw())
+        for _ in range(MAX_FALSE_STARTS):
+            position = Position(self.game, moves, seed=draw())
+            self._position, self.seat, self._opponent = position, seat, self._settings.opponent
+            self._let_opponent_move()
+            if not position.finished:
+                return self._observe()
+        raise InputError(FALSE_STARTS)
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        position = self.position
+        if position.finished or position.player != self.seat:
+            raise InputError(NOT_READY)
+        paid = self._play(self.game.checked_action(action), "the learner")
+        paid += self._let_opponent_move()
+        observation, info = self._observe()
+        return observation, 0.0 - paid if self.seat else paid, position.finished, False, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """Which actions are legal, as sb3-contrib asks for them."""
+        return self.position.observe(self.seat)[1].view(np.bool_)
+
+    def result(self) -> Result | None:
+        """None until the game ends."""
+        return None if self._position is None else self._position.result()
+
+    def render(self) -> Any:
+        return self._renderer.render(self.position)
+
+    def close(self) -> None:
+        self._renderer.close()
+
+    def _play(self, action: int, mover: str) -> float:
+        """Make a move or forfeit, and give what that paid player_0."""
+        broken_rule = self.position.play(action, forfeit=True)
+        if broken_rule:
+            warnings.warn(f"{mover} forfeits. {broken_rule}", IllegalMoveWarning, stacklevel=3)
+        return self.position.reward
+
+    def _let_opponent_move(self) -> float:
+        games, opponent = Positions(self.game, self.position.state), self._opponent  # the same memory, not a copy
+        moves = replies(opponent, games, self.seat, _ONLY_ROW, lambda _: draw_seeds(self.np_random, 1))
+        return sum(self._play(int(actions[0]), f"the opponent {opponent.name}") for _, actions in moves)
+
+    def _observe(self) -> tuple[Observation, dict[str, Any]]:
+        position = self.position
+        observation, mask = position.observe(self.seat)
+        result = position.result() if position.finished else None
+        outcome = 0 if result is None or result.winner is None else 1 if result.winner == self.seat else -1
+        if self.render_mode == "human":
+            self.render()
+        return observation, {"action_mask": mask, "seat": self.seat, "outcome": outcome}

@@ -1,1 +1,0 @@
-"""The PettingZoo, Gymnasium and batch fronts, each of which serves every game."""

@@ -1,0 +1,1 @@
+"""Grading against perfect play, and the suite of solved positions."""

@@ -1,0 +1,161 @@
+"""Grading an agent against perfect play, on the suite of solved positions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from tqdm import tqdm
+
+from chaoszoo import checks
+from chaoszoo.agents.agent import Agent
+from chaoszoo.agents.baselines import solver_of
+from chaoszoo.agents.names import AgentSpec, make_agent
+from chaoszoo.envs.game import Game
+from chaoszoo.envs.position import Position
+from chaoszoo.envs.positions import Positions, checked_actions, draw_seeds
+from chaoszoo.envs.registry import make_game
+from chaoszoo.errors import InputError
+from chaoszoo.evaluate.exact import suite
+from chaoszoo.evaluate.reports.text import Table, format_table, percent, printable
+
+DEPTHS = ((10, 14), (15, 19), (20, 24))  # in blanks
+
+
+@dataclass(frozen=True)
+class GradedMove:
+    """An agent's move in one position. Values are the mover's points minus the opponent's."""
+
+    game: Game
+    moves: list[int]
+    role: str
+    blanks: int
+    action: int
+    legal: bool  # if not, it is given the value of the worst legal move
+    best_actions: list[int]
+    value: int
+    points_lost: int
+
+    @property
+    def position(self) -> Position:
+        return Position(self.game, self.moves)
+
+
+class GradeSummary(NamedTuple):
+    positions: int
+    best_share: float
+    points_lost: float  # the mean
+    wins_kept: float  # the share of won positions that are still won after the move
+
+    @classmethod
+    def of(cls, answers: Sequence[GradedMove]) -> "GradeSummary":
+        losses = np.array([answer.points_lost for answer in answers])
+        kept = [answer.legal and answer.points_lost < answer.value for answer in answers if answer.value > 0]
+        return cls(len(answers), float(np.mean(losses == 0)), float(losses.mean()), float(np.mean(kept)))
+
+
+@dataclass(frozen=True, repr=False)
+class Grade:
+    agent: str
+    seed: int
+    answers: list[GradedMove]  # in the suite's order
+
+    @property
+    def best_share(self) -> float:
+        return GradeSummary.of(self.answers).best_share
+
+    @property
+    def points_lost(self) -> float:
+        """The mean for a move."""
+        return GradeSummary.of(self.answers).points_lost
+
+    @property
+    def illegal_moves(self) -> int:
+        return sum(not answer.legal for answer in self.answers)
+
+    @property
+    def mistakes(self) -> list[GradedMove]:
+        """Worst first."""
+        return sorted((answer for answer in self.answers if answer.points_lost), key=lambda answer: -answer.points_lost)
+
+    def tallies(self) -> dict[str, GradeSummary]:
+        """Overall, for each role, and for each role at each depth."""
+        groups = {"all": self.answers}
+        for role in dict.fromkeys(answer.role for answer in self.answers):
+            groups[role] = own = [answer for answer in self.answers if answer.role == role]
+            for low, high in DEPTHS:
+                groups[f"{role}, {low}-{high} blanks"] = [answer for answer in own if low <= answer.blanks <= high]
+        return {name: GradeSummary.of(answers) for name, answers in groups.items()}
+
+    def table(self) -> Table:
+        rows = [
+            (name, f"{positions:,}", percent(best), f"{lost:.2f}", percent(kept))
+            for name, (positions, best, lost, kept) in self.tallies().items()
+        ]
+        return [("to move", "positions", "best moves", "points lost", "wins kept"), *rows]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "agent": self.agent,
+            "suite": suite.GAME,
+            "suite_version": suite.VERSION,
+            "seed": self.seed,
+            **GradeSummary.of(self.answers)._asdict(),
+            "illegal_moves": self.illegal_moves,
+            "groups": {name: tally._asdict() for name, tally in self.tallies().items() if name != "all"},
+        }
+
+    def __str__(self) -> str:
+        lines = [f"{printable(self.agent)} against perfect play (suite version {suite.VERSION})", ""]
+        lines.append(format_table(self.table()))
+        if self.illegal_moves:
+            lines += ["", f"Illegal moves: {self.illegal_moves:,}. Each counts as the worst legal move."]
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return f"<grade of {self.agent}: {percent(self.best_share)} best moves, {self.points_lost:.2f} points lost>"
+
+
+def grade(agent: AgentSpec, *, seed: int = 0, progress: bool = False) -> Grade:
+    """Ask an agent for a move in each position of the suite, and compare it with the best."""
+    seed = checks.integer("seed", seed, 0, 2**64 - 1)
+    player = make_agent(agent)
+    game, rng = _game_for(player), np.random.default_rng(seed)
+    by_length: dict[int, list[suite.Problem]] = {}
+    for problem in suite.shipped():
+        by_length.setdefault(len(problem.moves), []).append(problem)
+    batches = tqdm(by_length.values(), "grading", unit="depth", disable=not progress, leave=False, delay=2)
+    return Grade(player.name, seed, [answer for batch in batches for answer in _ask(player, game, batch, rng)])
+
+
+def _game_for(agent: Agent) -> Game:
+    """The default game, in which the suite's boards are first rounds, unless the agent knows only single rounds."""
+    game = make_game(suite.GAME)
+    if agent.game is not None:
+        if agent.game.name != game.name:
+            raise InputError(
+                f"{agent.name} plays {agent.game.title}, but only {game.title} has solved positions. "
+                "Evaluate it in games instead."
+            )
+        game = make_game(suite.GAME, rounds=agent.game.options["rounds"])
+    agent.check(game)
+    return game
+
+
+def _ask(agent: Agent, game: Game, problems: list[suite.Problem], rng: np.random.Generator) -> list[GradedMove]:
+    """The problems all have as many moves."""
+    positions = Positions.start(game, np.zeros(len(problems), np.uint64))
+    for actions in np.array([problem.moves for problem in problems]).T:
+        positions.play(actions)
+    role = solver_of(game).ROLES[positions.player[0]]
+    blanks = int(np.prod(game.canvas)) - len(problems[0].moves)
+    masks = positions.observe()[1]
+    chosen = checked_actions(agent.act_batch(positions, draw_seeds(rng, len(problems))), len(problems))
+    answers = []
+    for problem, mask, action in zip(problems, masks, map(game.checked_action, chosen), strict=True):
+        values = dict(zip(np.flatnonzero(mask).tolist(), problem.values, strict=True))
+        value = max(problem.values)
+        best = [candidate for candidate in values if values[candidate] == value]
+        lost = value - values.get(action, min(problem.values))
+        answers.append(GradedMove(game, problem.moves, role, blanks, action, action in values, best, value, lost))
+    return answers

@@ -1,0 +1,154 @@
+"""Playing a block of paired games side by side.
+
+Games `2k` and `2k + 1` are a pair. They share their openings, and the first of the two players is
+`player_0` in the one and `player_1` in the other.
+"""
+
+import time
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chaoszoo.agents.agent import Agent
+from chaoszoo.envs.game import Game
+from chaoszoo.envs.kernels.header import FORFEIT, NO_ACTION, NOBODY
+from chaoszoo.envs.positions import Actions, Positions, Rows, Seeds, checked_actions, headers
+from chaoszoo.envs.records import Record
+from chaoszoo.errors import InputError
+from chaoszoo.evaluate.matches.settings import MatchSettings, mix
+
+Pairing = tuple[int, int]  # two places in the list of players
+
+_OPENING = 2  # keeps an opening's seeds apart from those of the two games' own moves
+
+
+class Block(NamedTuple):
+    """Some pairs of games to play."""
+
+    players: Pairing
+    pairs: range
+    stream: int = 0  # blocks of one stream meet the same openings
+
+
+@dataclass(frozen=True)
+class Played:
+    """A block's games, with results as its first player sees them."""
+
+    block: Block
+    seeds: Seeds  # [games]: what each game started from
+    moves: NDArray[np.int32]  # [games, longest], padded with NO_ACTION
+    outcomes: NDArray[np.int64]  # [games]: 1, 0 or −1
+    margins: NDArray[np.float32]  # [games]: the lead in points
+    forfeited: NDArray[np.bool_]  # [games]: by whoever lost
+    signatures: NDArray[np.uint64]  # one for each game, or for each round; equal where the play was the same
+    seconds: float
+
+    def actions(self) -> list[list[int]]:
+        return [row[row != NO_ACTION].tolist() for row in self.moves]
+
+    def record(self, index: int, game: Game, names: tuple[str, str]) -> Record:
+        moves = tuple(game.action_to_text(action) for action in self.moves[index].tolist() if action != NO_ACTION)
+        players = (names[index % 2], names[1 - index % 2])
+        return Record(game, players, int(self.seeds[index]), moves, bool(self.forfeited[index]))
+
+
+def play_block(settings: MatchSettings, block: Block, agents: Sequence[Agent]) -> Played:
+    seeds = _start_seeds(settings, block)
+
+    def choose(live: Positions, rows: Rows, _turn: int) -> Actions:
+        forced, swapped = settings.forced(live), rows % 2
+        turn_seeds = mix(seeds[rows], live.stage, live.ply, np.where(forced, _OPENING, swapped))
+        actions = np.empty(len(live), np.int64)
+        if forced.any():
+            actions[forced] = live[forced].opening_moves(turn_seeds[forced])
+        for side, agent in enumerate(agents):
+            mine = ~forced & ((live.player ^ swapped) == side)
+            if mine.any():
+                actions[mine] = _ask(agent, live[mine], turn_seeds[mine])
+        return actions
+
+    return _play_out(settings.game, block, seeds, choose)
+
+
+def replay_block(settings: MatchSettings, block: Block, actions: Sequence[Sequence[int]]) -> Played:
+    """The same from the games' moves, with no agents. Moves that aren't whole games raise an `InputError`."""
+    if len(actions) != 2 * len(block.pairs):
+        raise InputError("a game is missing.")
+    script = np.full((len(actions), max(map(len, actions)) + 1), NO_ACTION, np.int64)
+    for row, moves in zip(script, actions, strict=True):
+        row[: len(moves)] = moves
+    played = _play_out(settings.game, block, _start_seeds(settings, block), lambda _, rows, turn: script[rows, turn])
+    if not np.array_equal(played.moves, script[:, :-1]):
+        raise InputError("a game has moves after its end.")
+    return played
+
+
+def _start_seeds(settings: MatchSettings, block: Block) -> Seeds:
+    return np.repeat(mix(settings.seed, block.stream, np.array(block.pairs)), 2)
+
+
+def _ask(agent: Agent, positions: Positions, seeds: Seeds) -> Actions:
+    answer = agent.act_batch(positions, seeds)
+    try:
+        actions = checked_actions(answer, len(positions))
+        for extreme in (actions.min(), actions.max()):
+            positions.game.checked_action(int(extreme))
+    except InputError as error:
+        raise InputError(f"the agent {agent.name} gave no usable move: {error}") from None
+    return actions
+
+
+def _play_out(game: Game, block: Block, seeds: Seeds, choose: Callable[[Positions, Rows, int], Actions]) -> Played:
+    began, positions = time.perf_counter(), Positions.start(game, seeds)
+    starts = _start_signatures(positions)
+    live, rows = positions[:], np.arange(len(seeds))
+    moves: list[NDArray[np.int32]] = []
+    steps = []  # for each turn: the games, their stages and plies, and the actions
+    while len(rows):
+        actions = choose(live, rows, len(moves))
+        steps.append((rows, live.stage, live.ply, actions))
+        live.play(actions, forfeit=True)
+        moves.append(np.full(len(seeds), NO_ACTION, np.int32))
+        moves[-1][rows] = actions
+        if (over := live.finished).any():
+            positions[rows[over]] = live[over]
+            live, rows = live[~over], rows[~over]
+
+    games, seats = np.arange(len(seeds)), np.arange(len(seeds)) % 2
+    winners, scores = positions.winner, positions.scores()
+    return Played(
+        block,
+        seeds,
+        moves=np.stack(moves, axis=1),
+        outcomes=np.where(winners == NOBODY, 0, np.where(winners == seats, 1, -1)),
+        margins=scores[games, seats] - scores[games, 1 - seats],
+        forfeited=headers(positions.states)["reason"] == FORFEIT,
+        signatures=_signatures(game, starts, *map(np.concatenate, zip(*steps, strict=True))),
+        seconds=time.perf_counter() - began,
+    )
+
+
+def _start_signatures(positions: Positions) -> NDArray[np.uint64]:
+    """Equal where chance set up the same position."""
+    states = positions.states.copy()
+    headers(states)["rng"] = 0
+    return np.array([zlib.crc32(state) for state in states], np.uint64)
+
+
+def _signatures(
+    game: Game,
+    starts: NDArray[np.uint64],
+    rows: Rows,
+    stages: NDArray[np.int8],
+    plies: NDArray[np.int32],
+    actions: Actions,
+) -> NDArray[np.uint64]:
+    """Sum the hashes of the moves of each game, or of each round whichever its number."""
+    rounds = stages if game.stages_are_rounds else np.zeros_like(stages)
+    sums = np.zeros((len(starts), int(rounds.max()) + 1), np.uint64)
+    np.add.at(sums, (rows, rounds), mix(starts[rows], stages - rounds, plies, actions))
+    return np.extract(sums != 0, sums)  # a forfeit leaves later rounds unplayed

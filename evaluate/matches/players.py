@@ -1,0 +1,152 @@
+"""The players of an evaluation or a tournament, from agents, checkpoints and run folders."""
+
+import hashlib
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from chaoszoo import checks
+from chaoszoo.agents.agent import Agent
+from chaoszoo.agents.names import NAMES, AgentSpec, make_agent
+from chaoszoo.agents.networks.checkpoints import RUN_CHECKPOINTS, RUN_CONFIG, RUN_FINAL, read_info
+from chaoszoo.errors import InputError
+
+
+@dataclass(frozen=True)
+class Player:
+    name: str
+    key: str  # what a saved tournament knows it by
+    spec: AgentSpec  # what a worker makes its own agent from
+    agent: Agent
+
+    @classmethod
+    def of(cls, spec: AgentSpec) -> "Player":
+        agent = make_agent(spec)
+        return cls(agent.name, agent.name, spec, agent)
+
+
+def listed(specs: AgentSpec | Iterable[AgentSpec]) -> list[AgentSpec]:
+    """One agent stands for a list of one."""
+    return list(specs) if isinstance(specs, Iterable) and not isinstance(specs, str | os.PathLike) else [specs]
+
+
+MAX_PLAYERS = 64
+
+
+class TrainingPoint(NamedTuple):
+    """Where a checkpoint stands in its training."""
+
+    run: str
+    steps: int
+
+
+class Lineup(NamedTuple):
+    players: list[Player]
+    training_points: list[TrainingPoint | None]
+    anchor: int
+
+
+def gather(given: Iterable[AgentSpec], anchor: AgentSpec, per_run: int | None) -> Lineup:
+    """A player that is given twice plays once, and the anchor joins if it is missing."""
+    if per_run is not None:
+        checks.integer("the number of checkpoints per run", per_run, 1, MAX_PLAYERS)
+    if _is_folder(anchor):
+        raise InputError(f"the anchor must be one agent, and {anchor} is a folder. Name a checkpoint in it.")
+    specs: dict[object, tuple[AgentSpec, str | None]] = {}
+    for player in [*given, anchor]:
+        for spec, name in _checkpoints_in(Path(str(player)), per_run) if _is_folder(player) else [(player, None)]:
+            specs.setdefault(_identity(spec), (spec, name))
+    if len(specs) < 2:
+        raise InputError("a tournament needs at least two different players. Add one.")
+    if len(specs) > MAX_PLAYERS:
+        raise InputError(
+            f"that makes {len(specs):,} players, over the limit of {MAX_PLAYERS}. "
+            "Take fewer checkpoints from each run folder with --per-run."
+        )
+    players = [Player.of(spec) for spec, _ in specs.values()]
+    names = _told_apart(name or player.name for player, (_, name) in zip(players, specs.values(), strict=True))
+    keys = _told_apart(map(_key, players))
+    return Lineup(
+        [replace(player, name=name, key=key) for player, name, key in zip(players, names, keys, strict=True)],
+        [_training_point(player) for player in players],
+        list(specs).index(_identity(anchor)),
+    )
+
+
+def _text(spec: AgentSpec) -> str:
+    """A spec that may be a path, as text, or else "". Names such as `random` come before files of that name."""
+    if isinstance(spec, os.PathLike):
+        return os.fspath(spec)
+    return spec if isinstance(spec, str) and spec.strip().lower() not in NAMES else ""
+
+
+def _is_folder(spec: AgentSpec) -> bool:
+    return os.path.isdir(_text(spec))  # noqa: PTH112  (Path would take "" for the working folder)
+
+
+def _is_file(text: str) -> bool:
+    return os.path.isfile(text)  # noqa: PTH113  (Path raises on a name that is too long)
+
+
+def _identity(spec: AgentSpec) -> object:
+    if _is_file(_text(spec)):
+        return Path(_text(spec)).resolve()
+    return spec.strip() if isinstance(spec, str) else id(spec)
+
+
+def _checkpoints_in(folder: Path, most: int | None) -> list[tuple[AgentSpec, str | None]]:
+    """A run's checkpoints with short names, or any other folder's. A sample always holds the most trained."""
+    found: list[tuple[AgentSpec, str | None]]
+    if (folder / RUN_CHECKPOINTS).is_dir() or (folder / RUN_CONFIG).is_file():
+        paths = [*sorted(folder.glob(f"{RUN_CHECKPOINTS}/*.safetensors")), *folder.glob(RUN_FINAL)]
+        by_steps = {read_info(path).steps: path for path in paths}  # the final one stands in for its twin
+        found = [(path, f"{folder}@{steps:,}") for steps, path in sorted(by_steps.items())]
+    else:
+        paths = sorted(folder.glob("*.safetensors"), key=lambda path: (read_info(path).steps, path))
+        found = [(path, None) for path in paths]
+    if not found:
+        raise InputError(f"there is no checkpoint in {folder}. Give a folder that chaoszoo train wrote.")
+    kept = np.linspace(len(found) - 1, 0, min(most or len(found), len(found)))
+    return [found[round(at)] for at in kept[::-1]]
+
+
+def _training_point(player: Player) -> TrainingPoint | None:
+    """A checkpoint from outside any run folder is a run of its own."""
+    if not _is_file(text := _text(player.spec)):
+        return None
+    path = Path(text)
+    run = path.parent.parent if path.parent.name == RUN_CHECKPOINTS else path.parent if path.name == RUN_FINAL else path
+    return TrainingPoint(str(run), read_info(path).steps)
+
+
+def _key(player: Player) -> str:
+    """Weights and source files count by their contents, so saved games never pass to a changed player."""
+    text = _text(player.spec)
+    if _is_file(text):
+        return _digest(text)
+    *prefix, last = text.split(":", 2)
+    if _is_file(last):  # a search over a checkpoint
+        return ":".join([*prefix, _digest(last)])
+    if prefix and (source := getattr(sys.modules.get(prefix[0].removesuffix(".py")), "__file__", None)):
+        return f"{text}:{_digest(source)}"
+    return player.name
+
+
+def _digest(path: str) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def _told_apart(names: Iterable[str]) -> list[str]:
+    seen: Counter[str] = Counter()
+    unique = []
+    for name in names:
+        seen[name] += 1
+        unique.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return unique

@@ -1,0 +1,132 @@
+"""Games on disk: a file of records for people, and a tournament's saved games, so that it can resume.
+
+The latter is JSON lines: a heading with the match settings, and then a line for each block with its players'
+keys and its moves. Results aren't stored: the games are replayed, which also finds any damage.
+"""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from filelock import FileLock, Timeout
+
+from chaoszoo.envs.game import Game
+from chaoszoo.envs.records import format_records
+from chaoszoo.errors import InputError
+from chaoszoo.evaluate.matches.pairs import Block, Pairing, Played, replay_block
+from chaoszoo.evaluate.matches.settings import MatchSettings
+from chaoszoo.files import StrPath, check_output, write_atomically
+
+FORMAT = "chaoszoo tournament"
+VERSION = 1
+
+MAX_RECORDED_GAMES = 100_000
+_MAX_HEADING_BYTES = 100_000
+
+
+class SavedGames:
+    def __init__(self, file: BinaryIO, settings: MatchSettings, keys: Sequence[str]) -> None:
+        self._file, self._conditions, self._keys = file, settings, keys
+
+    def replay(self, wanted: Mapping[Pairing, Block]) -> Iterator[Played]:
+        """The saved games among those wanted. All others stay in the file. Read them all before adding any."""
+        by_keys = {tuple(self._keys[player] for player in players): block for players, block in wanted.items()}
+        reached: dict[tuple[str, ...], int] = {}
+        line = b"\n"
+        for number, line in enumerate(self._file, 2):
+            if not line.strip():
+                continue
+            try:
+                entry = json.loads(line)
+                keys, first, games = tuple(entry["players"]), entry["first_pair"], entry["games"]
+                if first != reached.get(keys, 0):
+                    raise InputError("games before it are missing or repeated.")
+                reached[keys] = first + len(games) // 2
+                if keys not in by_keys or not (pairs := by_keys[keys].pairs[first : reached[keys]]):
+                    continue
+                played = replay_block(self._conditions, by_keys[keys]._replace(pairs=pairs), games[: 2 * len(pairs)])
+            except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+                if not line.endswith(b"\n"):  # the writer was stopped in mid-line
+                    self._file.truncate(self._file.seek(-len(line), os.SEEK_END))
+                    return
+                cause = error if isinstance(error, InputError) else "it is no block of games."
+                raise InputError(
+                    f"{self._file.name}: line {number} is damaged: {cause} Delete from that line to the end, "
+                    "and those games are played again."
+                ) from None
+            yield played
+        if not line.endswith(b"\n"):
+            self._file.write(b"\n")
+
+    def add(self, played: Played) -> None:
+        players = [self._keys[player] for player in played.block.players]
+        self._file.write(_line({"players": players, "first_pair": played.block.pairs.start, "games": played.actions()}))
+        self._file.flush()
+
+
+@contextlib.contextmanager
+def open_saved_games(path: StrPath, settings: MatchSettings, keys: Sequence[str]) -> Iterator[SavedGames]:
+    """Begin a file of saved games, or go on with one that has the same settings. Any other file is left alone."""
+    check_output(path, "tournament", overwrite=True)
+    target, game = Path(path), settings.game
+    heading = {"format": FORMAT, "version": VERSION, "game": game.name, "options": game.options}
+    heading |= {"seed": settings.seed, "opening": settings.opening}
+    with _locked(target):
+        if not target.exists() or not target.stat().st_size:
+            write_atomically(target, _line(heading))
+        with target.open("r+b") as file:
+            _check_heading(target, file.readline(_MAX_HEADING_BYTES), heading)
+            yield SavedGames(file, settings, keys)
+
+
+@contextlib.contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    lock = FileLock(path.with_name(f".{path.name}.lock"))
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"another tournament is using {path}. Wait for it, or save to another file.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+        Path(lock.lock_file).unlink(missing_ok=True)
+
+
+def _check_heading(path: Path, line: bytes, wanted: dict[str, Any]) -> None:
+    try:
+        found = json.loads(line) if line.endswith(b"\n") else None
+    except (ValueError, RecursionError):
+        found = None
+    if not isinstance(found, dict) or found.get("format") != FORMAT:
+        raise InputError(f"{path} exists and is no saved tournament. Save to another file.")
+    for key, value in wanted.items():
+        if found.get(key) != value:
+            mend = "Upgrade chaoszoo" if key == "version" else "Give the same again"
+            raise InputError(
+                f"{path} was saved with {key} {found.get(key)}, not {value}. {mend}, delete it, or save elsewhere."
+            )
+
+
+def _line(entry: dict[str, Any]) -> bytes:
+    return json.dumps(entry, separators=(",", ":")).encode() + b"\n"
+
+
+class RecordFile:
+    """Takes games as they finish, so that an interruption keeps those played."""
+
+    def __init__(self, path: StrPath, game: Game, games: int, overwrite: bool) -> None:
+        if games > MAX_RECORDED_GAMES:
+            raise InputError(f"a record file takes at most {MAX_RECORDED_GAMES:,} games, not {games:,}. Play fewer.")
+        check_output(path, "records", overwrite)
+        self._path, self._game = Path(path), game
+        self._mode = "wb"  # an old file stays until there is something to put in its place
+
+    def add(self, played: Played, names: tuple[str, str]) -> None:
+        text = format_records(played.record(index, self._game, names) for index in range(len(played.seeds)))
+        with self._path.open(self._mode) as file:
+            file.write(text.encode())
+        self._mode = "ab"

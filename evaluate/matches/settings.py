@@ -1,0 +1,116 @@
+"""What settles every game of a match but the players: the rules, the seed and the openings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from chaoszoo import checks
+from chaoszoo.envs.game import Game
+from chaoszoo.envs.positions import Positions, Seeds
+from chaoszoo.envs.registry import GAMES, make_game
+from chaoszoo.errors import InputError
+from chaoszoo.evaluate.exact import suite
+from chaoszoo.evaluate.matches.players import Player
+from chaoszoo.evaluate.reports.text import describe_game
+
+MAX_OPENING = 200
+
+_PREPARATION_SHARE = 4  # an opening takes at most one in this many moves of a stage that prepares the play
+_TRIALS = 8
+
+
+@dataclass(frozen=True)
+class MatchSettings:
+    game: Game
+    seed: int
+    opening: int  # how many random moves are forced at the start of each stage
+    first_opening: int  # the same for stage 0, where it is fewer if that stage prepares the play
+
+    @classmethod
+    def checked(cls, game: Game, seed: int, opening: int | None) -> "MatchSettings":
+        seed = checks.integer("seed", seed, 0, 2**64 - 1)
+        opening = game.default_opening if opening is None else checks.integer("opening", opening, 0, MAX_OPENING)
+        settings = cls(game, seed, opening, _first_opening(game, opening))
+        if settings._opening_ends_games():
+            raise InputError(
+                f"an opening of {opening} random moves ends most games before the agents can play. Give a shorter one."
+            )
+        return settings
+
+    def forced(self, positions: Positions) -> NDArray[np.bool_]:
+        """Which of the positions are still in an opening."""
+        return positions.ply < np.where(positions.stage == 0, self.first_opening, self.opening)
+
+    def _opening_ends_games(self) -> bool:
+        trials, ended = Positions.start(self.game, np.arange(_TRIALS)), 0
+        while len(trials := trials[self.forced(trials) & ~trials.finished]):
+            trials.play(trials.opening_moves(mix(np.arange(len(trials)), trials.stage, trials.ply)))
+            ended += int(trials.finished.sum())
+        return 2 * ended > _TRIALS
+
+
+def mix(*parts: ArrayLike) -> Seeds:
+    """Hash whole numbers, or arrays of them, into seeds, so that no game's chance depends on another's."""
+    bits = np.zeros(1, np.uint64)
+    for part in parts:
+        bits = bits + np.asarray(part).astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+        bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        bits ^= bits >> np.uint64(31)
+    return bits
+
+
+def _first_opening(game: Game, opening: int) -> int:
+    """A stage that is no round and leads to another, such as building the board, is mostly left to the agents."""
+    trial = Positions.start(game, [0])
+    if game.stages_are_rounds or trial.stage[0]:
+        return opening
+    for length in range(1, _PREPARATION_SHARE * opening):
+        trial.play(trial.opening_moves([length]))
+        if trial.finished[0]:
+            break
+        if trial.stage[0]:
+            return length // _PREPARATION_SHARE
+    return opening
+
+
+def settle_game(
+    players: Sequence[Player], game: Game | str | None, options: Mapping[str, Any] | None, grading: bool | None
+) -> Game:
+    """The game that was asked for, or else that of the first player who has one, with `options` changed."""
+    owners = [(player.name, player.agent.game) for player in players if player.agent.game is not None]
+    for name, own in owners[1:]:
+        if own.name != owners[0][1].name:
+            raise InputError(
+                f"{owners[0][0]} plays {owners[0][1].title} but {name} plays {own.title}. Give agents of one game."
+            )
+    if game is None and not owners and grading:
+        game = suite.GAME
+    if game is None and not owners:
+        raise InputError(f"no checkpoint says which game to play. Name it with --game or game=: {' or '.join(GAMES)}.")
+    chosen = owners[0][1] if game is None else game if isinstance(game, Game) else make_game(game)
+    if owners and owners[0][1].name != chosen.name:
+        raise InputError(
+            f"{owners[0][0]} plays {owners[0][1].title}, not {chosen.title}. Leave out the game, or change the agent."
+        )
+    if owners and not isinstance(game, Game):
+        chosen = owners[0][1]
+    if options:
+        chosen = make_game(chosen.name, **{**chosen.options, **options})
+    for player in players:
+        player.agent.check(chosen)
+    return chosen
+
+
+def will_grade(wanted: bool | None, game: Game) -> bool:
+    """None asks for it where there are solved positions."""
+    solved = suite.covers(game)
+    if wanted and not solved:
+        raise InputError(
+            f"there are no solved positions for {describe_game(game)}, only for {suite.GAME} with six_wins=true. "
+            "Leave out --exact."
+        )
+    return solved and wanted is not False

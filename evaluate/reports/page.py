@@ -1,0 +1,177 @@
+"""One self-contained HTML page for an evaluation or a tournament."""
+
+import base64
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from importlib import resources
+from xml.etree.ElementTree import Element, tostring
+
+import chaoszoo
+from chaoszoo.envs.position import Position
+from chaoszoo.envs.registry import make_game
+from chaoszoo.evaluate.evaluation import Evaluation
+from chaoszoo.evaluate.exact.grading import Grade, GradedMove
+from chaoszoo.evaluate.matches.matchup import Matchup
+from chaoszoo.evaluate.reports import charts
+from chaoszoo.evaluate.reports.markup import tag
+from chaoszoo.evaluate.reports.text import Table, percent
+from chaoszoo.evaluate.round_robin import Tournament
+from chaoszoo.files import StrPath, check_output, write_atomically
+
+_MOST_FIGURES = 6
+_PICTURE_SIZE = (520, 520)
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+def write_report(path: StrPath, result: Evaluation | Tournament, *, overwrite: bool = False) -> None:
+    """Write a page that needs no other file, no network and no scripts."""
+    check_output(path, "report", overwrite)
+    if isinstance(result, Tournament):
+        title, sections = "Tournament", _tournament(result)
+    else:
+        title, sections = f"Evaluation of {result.agent}", _evaluation(result)
+    style = Element("style")
+    style.text = (resources.files("chaoszoo.evaluate.reports") / "page.css").read_text("utf-8")
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
+        tag("title", title),
+        style,
+    )
+    footer = tag("footer", f"chaoszoo {chaoszoo.__version__}")
+    body = tag("body", tag("h1", title), tag("p", result.heading()), *sections, footer)
+    write_atomically(path, b"<!doctype html>\n" + tostring(tag("html", head, body, lang="en"), "utf-8", "html"))
+
+
+def _evaluation(evaluation: Evaluation) -> Iterator[Element]:
+    if matchups := evaluation.matchups:
+        whiskers = [charts.whisker(matchup.score, matchup.interval, (0, 1), 0.5) for matchup in matchups]
+        yield from _heading("Scores", "A win counts 1 and a draw ½. The dashed mark is at 50%.")
+        yield _table(_with_charts(evaluation.table(), whiskers))
+        yield from _notes(evaluation.notes())
+        yield from _heading("Margins", "How many games ended with each lead in points.")
+        yield _histograms(matchups)
+    yield from _mistakes(evaluation.grade) if evaluation.grade else _defeats(evaluation.agent, matchups)
+
+
+def _tournament(tournament: Tournament) -> Iterator[Element]:
+    ratings, leader = tournament.ratings, tournament.ratings[0].name
+    span = (min(rating.interval[0] for rating in ratings), max(rating.interval[1] for rating in ratings))
+    whiskers = [charts.whisker(rating.elo, rating.interval, span, 0) for rating in ratings]
+    yield from _heading("Ratings", f"Elo, with {tournament.anchor} fixed at 0.")
+    yield _table(_with_charts(tournament.table(), whiskers))
+    yield from _notes(tournament.notes())
+    if any(rating.steps for rating in ratings):
+        yield from _heading("Ratings over training", "Each run's Elo, in its 95% band.")
+        yield charts.training_curves(ratings)
+
+    yield from _heading("Cross table", "The score of each row against each column. A win counts 1 and a draw ½.")
+    yield _cross_table(tournament, lambda matchup: percent(matchup.score), lambda matchup: 2 * matchup.score - 1)
+    widest = max(matchup.margin for matchup in tournament.matchups.values()) or 1
+    yield from _heading("Margins", "The mean lead in points of each row over each column.")
+    yield _cross_table(tournament, lambda matchup: f"{matchup.margin:+.1f}", lambda matchup: matchup.margin / widest)
+    own = [tournament.matchups[leader, rating.name] for rating in ratings[1:]]
+    yield tag("p", f"How many games ended with each lead for {leader}, against its nearest rivals.")
+    yield _histograms(own[:4])
+    yield from _mistakes(tournament.grades[leader]) if tournament.grades else _defeats(leader, own)
+
+
+def _histograms(matchups: Sequence[Matchup]) -> Element:
+    reach = max(abs(margin) for matchup in matchups for margin in matchup.margins)
+    figures = (
+        _figure(
+            f"Against {matchup.opponent}: {matchup.margin:+.1f} on average",
+            charts.margin_histogram(matchup.margins, max(reach, 5)),
+        )
+        for matchup in matchups
+    )
+    return tag("div", *figures, class_="figures")
+
+
+def _mistakes(grade: Grade) -> Iterator[Element]:
+    yield from _heading("Against perfect play", f"The moves of {grade.agent} in solved positions.")
+    yield _table(grade.table())
+    mistakes = grade.mistakes
+    count = f"{len(mistakes):,} of the {len(grade.answers):,} moves lost points."
+    yield from _heading("Worst mistakes", f"{count} Each value is the mover's lead in the round, under best play.")
+    yield tag("div", *map(_mistake, mistakes[:_MOST_FIGURES]), class_="figures")
+
+
+def _mistake(answer: GradedMove) -> Element:
+    def board(label: str, action: int, value: int) -> Element:
+        # In a match, a move that ends the round would leave the next round's empty board to be drawn.
+        position = Position(make_game(answer.game.name, rounds=1), answer.moves)
+        position.play(action, forfeit=True)
+        caption = f"{label} {position.game.action_to_text(action)}: {value:+}"
+        return tag("figure", _picture(position, caption), tag("figcaption", caption))
+
+    boards = tag(
+        "div",
+        board("played" if answer.legal else "illegally played", answer.action, answer.value - answer.points_lost),
+        board("best was", answer.best_actions[0], answer.value),
+        class_="boards",
+    )
+    return _figure(f"{answer.role} to move with {answer.blanks} blanks: {answer.points_lost} points lost", boards)
+
+
+def _defeats(name: str, matchups: Iterable[Matchup]) -> Iterator[Element]:
+    defeats = []
+    for matchup in matchups:
+        if record := matchup.worst_defeat:
+            position = record.position()
+            result = position.result()
+            assert result is not None
+            assert result.winner is not None
+            own, other = result.scores[1 - result.winner], result.scores[result.winner]
+            how = "Forfeited" if record.forfeited else "Lost"
+            caption = f"{how} to {matchup.opponent} as player_{1 - result.winner}, {own:g} to {other:g}"
+            defeats.append((own - other, caption, position))
+    defeats.sort(key=lambda defeat: defeat[0])
+    about = f"The last position of the worst game that {name} lost to each opponent."
+    yield from _heading("Heaviest defeats", about if defeats else f"{name} lost no game.")
+    figures = (_figure(caption, _picture(position, caption)) for _, caption, position in defeats[:_MOST_FIGURES])
+    yield tag("div", *figures, class_="figures small")
+
+
+def _cross_table(tournament: Tournament, text: Callable[[Matchup], str], lean: Callable[[Matchup], float]) -> Element:
+    """`lean` is from −1 to 1, and shades the cell."""
+    table = _table(tournament.cross_table(text), "wide cross")
+    for rating, row in zip(tournament.ratings, table.findall(".//tbody/tr"), strict=True):
+        for other, cell in zip(tournament.ratings, row[1:], strict=True):
+            if matchup := tournament.matchups.get((rating.name, other.name)):
+                cell.set("class", "ahead" if lean(matchup) > 0 else "behind")
+                cell.set("style", f"--depth: {abs(lean(matchup)) / 2:.0%}")
+    return table
+
+
+def _with_charts(table: Table, whiskers: Sequence[Element]) -> list[list[Element | str]]:
+    """The charts go beside the intervals, which are in the third column."""
+    column: list[Element | str] = ["", *whiskers]
+    return [[*row[:3], cell, *row[3:]] for row, cell in zip(table, column, strict=True)]
+
+
+def _table(rows: Sequence[Sequence[Element | str]], style: str = "wide") -> Element:
+    head = tag("thead", tag("tr", *(tag("th", cell) for cell in rows[0])))
+    body = tag("tbody", *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows[1:]))
+    return tag("div", tag("table", head, body), class_=style)
+
+
+def _heading(title: str, about: str) -> list[Element]:
+    return [tag("h2", title), tag("p", about)]
+
+
+def _notes(notes: Iterable[str]) -> list[Element]:
+    return [tag("p", note, class_="note") for note in notes]
+
+
+def _figure(caption: str, content: Element) -> Element:
+    return tag("figure", tag("figcaption", caption), content)
+
+
+def _picture(position: Position, description: str) -> Element:
+    picture, file = position.picture(), io.BytesIO()
+    picture.thumbnail(_PICTURE_SIZE)
+    picture.quantize().save(file, "PNG")
+    return tag("img", src=f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}", alt=description)

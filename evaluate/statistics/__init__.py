@@ -1,0 +1,1 @@
+"""Intervals and ratings, as pure functions of counts."""

@@ -1,0 +1,71 @@
+"""Checks of user-given values, with messages that say how to mend them."""
+
+import contextlib
+import difflib
+import math
+import reprlib
+from collections.abc import Iterable
+from numbers import Integral, Real
+
+import numpy as np
+
+from chaoszoo.errors import InputError
+
+_brief = reprlib.Repr()
+_brief.maxstring = _brief.maxother = 80
+
+
+def quoted(value: object) -> str:
+    """A value as a message can show it, however long it is."""
+    try:
+        return _brief.repr(value)
+    except ValueError:  # Python won't write an integer of thousands of digits
+        return "a value too long to show"
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that isn't among `known`, suggesting the nearest."""
+    names = list(known)
+    typed = name[:80].strip().lower() if isinstance(name, str) else ""
+    near = difflib.get_close_matches(typed, names, n=1) or [full for full in names if typed and full.startswith(typed)]
+    hint = f"Did you mean {near[0]!r}? " if near else ""
+    return InputError(f"unknown {kind} {quoted(name)}. {hint}Choose from: {', '.join(names)}.")
+
+
+def known_keys(kind: str, given: Iterable[object], known: Iterable[str]) -> None:
+    names = list(known)
+    for key in given:
+        if key not in names:
+            raise unknown(kind, key, names)
+
+
+def choice(name: str, value: object, choices: Iterable[str]) -> str:
+    names = list(choices)
+    if isinstance(value, str) and value.strip().lower() in names:
+        return value.strip().lower()
+    raise unknown(name, value, names)
+
+
+def flag(name: str, value: object) -> bool:
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    raise InputError(f"{name} must be true or false, not {quoted(value)}.")
+
+
+def integer(name: str, value: object, low: int, high: int) -> int:
+    if isinstance(value, Integral) and not isinstance(value, bool) and low <= int(value) <= high:
+        return int(value)
+    raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {quoted(value)}.")
+
+
+def number(name: str, value: object, low: float, high: float = math.inf) -> float:
+    if isinstance(value, Real) and not isinstance(value, bool):
+        with contextlib.suppress(OverflowError):  # an integer too large for a float
+            if math.isfinite(value) and low <= float(value) <= high:
+                return float(value)
+    span = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+    raise InputError(f"{name} must be a number {span}, not {quoted(value)}.")
+
+
+def seed(value: object) -> int | None:
+    return None if value is None else integer("seed", value, 0, 2**64 - 1)

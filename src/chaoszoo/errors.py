@@ -1,0 +1,17 @@
+"""The errors that a user can mend. The command line shows them without a traceback."""
+
+
+class InputError(ValueError):
+    """An option, file or argument is wrong. The message names the cause and the mend."""
+
+
+class IllegalMoveError(InputError):
+    """An action that the mask rules out. The message names the broken rule."""
+
+
+class IllegalMoveWarning(UserWarning):
+    """A game was forfeited by an action that the mask rules out."""
+
+
+class TrainingError(InputError):
+    """A run stopped on a fault. What it last saved is whole."""

@@ -1,0 +1,34 @@
+"""Names that load on first use, so that importing a package loads neither Numba nor torch."""
+
+import importlib
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, cast
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Lazy(Generic[T]):
+    """Something to import when it is needed: `"module:name"`, or `"module"` for the module itself."""
+
+    target: str
+
+    def load(self) -> T:
+        module, _, name = self.target.partition(":")
+        found = importlib.import_module(module)
+        return cast(T, getattr(found, name) if name else found)
+
+
+def lazy_names(package: str, homes: Mapping[str, str]) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+    """A module's `__getattr__` and `__dir__`. `homes` gives the module in which each name is, or which it names."""
+
+    def load(name: str) -> Any:
+        if name not in homes:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        value = Lazy[Any](homes[name] if homes[name] == f"{package}.{name}" else f"{homes[name]}:{name}").load()
+        setattr(sys.modules[package], name, value)
+        return value
+
+    return load, lambda: sorted({*vars(sys.modules[package]), *homes})

@@ -1,0 +1,119 @@
+"""The suite of solved positions, and grades on it."""
+
+import collections
+import gzip
+import json
+import zlib
+
+import numpy as np
+import pytest
+from brute_force import BruteForce
+
+from chaoszoo import Agent, InputError, Position, make_game, solve
+from chaoszoo.cli import main
+from chaoszoo.evaluate import grade
+from chaoszoo.evaluate.exact import suite
+
+GAME = make_game("order_and_chaos", rounds=1)
+
+
+class Spy(Agent):
+    """Plays the lowest legal action, and notes the games that it is shown."""
+
+    def __init__(self, game=None):
+        super().__init__("spy")
+        self.game, self.shown = game, set()
+
+    def choose(self, positions, seeds):
+        self.shown.add(positions.game)
+        return positions.observe()[1].argmax(1)
+
+
+def test_version_1_never_changes():
+    text = gzip.decompress(suite.to_bytes(suite.shipped()))
+    assert json.loads(text.splitlines()[0]) == {"suite": "order_and_chaos", "version": 1, "positions": 1200}
+    assert zlib.crc32(text) == 720937211
+
+
+def test_the_suite_is_balanced_distinct_and_telling():
+    problems = suite.shipped()
+    cells = collections.Counter((36 - len(problem.moves), max(problem.values) > 0) for problem in problems)
+    assert cells == {(blanks, won): 40 for blanks in range(10, 25) for won in (True, False)}
+    images = [{frozenset(moves) for moves in GAME.symmetries.action_images[:, p.moves].tolist()} for p in problems]
+    assert len(set().union(*images)) == sum(map(len, images))
+    assert all(min(problem.values) < max(problem.values) for problem in problems)
+
+
+def test_stored_values_agree_with_brute_force():
+    for problem in suite.shipped()[:160:8]:
+        position = Position(GAME, problem.moves)
+        values = BruteForce(position.view().board).action_values()
+        assert problem.values == [values[action] * (1 - 2 * position.player) for action in sorted(values)]
+
+
+@pytest.mark.parametrize("blanks", [12, 17])
+def test_the_rule_chooses_the_shipped_positions(blanks):
+    assert list(suite.choose(blanks)) == [each for each in suite.shipped() if len(each.moves) == 36 - blanks]
+
+
+def test_the_command_saves_what_it_made_and_says_if_it_differs(monkeypatch, tmp_path, capsys):
+    monkeypatch.setattr(suite, "BLANKS", [15])
+    out = tmp_path / "suite.jsonl.gz"
+    assert main(["suite", "--out", str(out)]) == 1
+    assert "NOT the same" in capsys.readouterr().out
+    saved = [suite.Problem(**json.loads(line)) for line in gzip.decompress(out.read_bytes()).splitlines()[1:]]
+    assert saved == suite.shipped()[400:480]
+    assert main(["suite", "--out", str(out)]) == 2
+    assert "already exists" in capsys.readouterr().err
+
+
+def test_the_solver_is_perfect():
+    graded = grade("solver")
+    assert (graded.best_share, graded.points_lost, graded.mistakes) == (1, 0, [])
+    assert {tally.wins_kept for tally in graded.tallies().values()} == {1}
+
+
+def test_a_grade_is_what_the_stored_values_say():
+    graded, problems = grade(Spy()), suite.shipped()
+    losses = np.array([max(problem.values) - problem.values[0] for problem in problems])
+    assert (graded.best_share, graded.points_lost) == (np.mean(losses == 0), losses.mean())
+    assert [mistake.points_lost for mistake in graded.mistakes] == sorted(losses[losses > 0], reverse=True)
+
+    late_chaos = [problem for problem in problems if 36 - len(problem.moves) in (11, 13)]
+    assert json.loads(json.dumps(graded.to_json()))["groups"]["Chaos, 10-14 blanks"] == {
+        "positions": 160,
+        "best_share": np.mean([problem.values[0] == max(problem.values) for problem in late_chaos]),
+        "points_lost": np.mean([max(problem.values) - problem.values[0] for problem in late_chaos]),
+        "wins_kept": np.mean([problem.values[0] >= 0 for problem in late_chaos if max(problem.values) > 0]),
+    }
+
+
+def test_a_mistake_holds_its_position_and_the_better_moves():
+    worst = grade("random").mistakes[0]
+    solution = solve(worst.position)
+    assert worst.best_actions == solution.best_actions
+    assert worst.points_lost == abs(solution.value - solution.action_values[worst.action])
+
+
+@pytest.mark.parametrize(("name", "figures"), [("random", ["21.5%", "6.50"]), ("heuristic", ["79.5%", "0.72"])])
+def test_the_published_grades_repeat(name, figures):
+    assert str(grade(name)).splitlines()[3].split()[2:4] == figures
+
+
+def test_an_illegal_move_counts_as_the_worst():
+    graded = grade(lambda observations, masks: masks.argmin(1))
+    assert (graded.illegal_moves, graded.best_share, graded.tallies()["all"].wins_kept) == (1200, 0, 0)
+    assert graded.points_lost == np.mean([np.ptp(problem.values) for problem in suite.shipped()])
+    assert "Illegal moves: 1,200" in str(graded)
+
+
+@pytest.mark.parametrize(("own", "rounds"), [(None, 2), ({"reward": "score"}, 2), ({"rounds": 1}, 1)])
+def test_positions_are_first_rounds_unless_the_agent_plays_single_ones(own, rounds):
+    spy = Spy(own and make_game("order_and_chaos", **own))
+    grade(spy)
+    assert spy.shown == {make_game("order_and_chaos", rounds=rounds)}
+
+
+def test_an_agent_of_another_game_is_refused():
+    with pytest.raises(InputError, match="only Order and Chaos has solved positions"):
+        grade(Spy(make_game("noise_and_spiral")))

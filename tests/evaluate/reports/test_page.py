@@ -1,0 +1,68 @@
+import base64
+import io
+from html.parser import HTMLParser
+
+import pytest
+from PIL import Image
+
+from chaoszoo import InputError
+from chaoszoo.agents.policies import PolicyAgent
+from chaoszoo.evaluate import evaluate, tournament, write_report
+
+AWKWARD = '<b onclick="x()">&amp;</b></title></svg><script>1</script>'
+
+
+class Page(HTMLParser):
+    def __init__(self, result, folder):
+        super().__init__()
+        self.tags, self.attributes, self.texts = [], [], []
+        write_report(folder / "report.html", result)
+        self.feed((folder / "report.html").read_text("utf-8"))
+        links = [value for name, value in self.attributes if name in ("src", "href")]
+        assert all(link.startswith("data:image/png;base64,") for link in links)
+        self.pictures = [Image.open(io.BytesIO(base64.b64decode(link.partition(",")[2]))) for link in links]
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes += attributes
+
+    def handle_data(self, text):
+        self.texts.append(text)
+
+
+def test_an_evaluation_shows_scores_margins_and_the_worst_mistakes(tmp_path):
+    evaluation = evaluate("random", game="order_and_chaos", games=20, exact=True)
+    page, worst = Page(evaluation, tmp_path), evaluation.grade.mistakes[0]
+    assert {cell for row in evaluation.table() for cell in row} <= set(page.texts)
+    bars = [int(text.split()[0]) for text in page.texts if text.endswith(" games") and text[0].isdigit()]
+    assert sum(bars) == 40
+    assert f"played {worst.game.action_to_text(worst.action)}: {worst.value - worst.points_lost:+}" in page.texts
+    assert len({picture.tobytes() for picture in page.pictures}) == 12
+
+
+def test_a_tournament_shows_ratings_over_training_and_the_cross_table(checkpoints, tmp_path):
+    result = tournament("run", games=4)
+    page = Page(result, tmp_path)
+    assert {cell for row in result.cross_table() for cell in row if cell} <= set(page.texts)
+    assert {f"{rating.name}: {rating.elo:.0f}" for rating in result.ratings if rating.run} <= set(page.texts)
+    assert page.tags.count("polyline") == 1
+
+
+@pytest.mark.parametrize("contest", [evaluate, tournament])
+def test_names_stay_text(tmp_path, contest):
+    agent = PolicyAgent(lambda observations, masks: 0 * masks.argmax(1), AWKWARD + "\x1b[2J\udcff")
+    result = contest(agent, game="noise_and_spiral", options={"board": "hex7"}, games=4)
+    page = Page(result, tmp_path)
+    assert not {"b", "script"} & set(page.tags)
+    assert "onclick" not in dict(page.attributes)
+    assert any(AWKWARD + r"\x1b[2J\udcff" in text for text in page.texts)
+    assert "\x1b" not in str(result)
+
+
+def test_a_game_with_no_solver_shows_defeats_and_no_file_is_replaced_unasked(tmp_path):
+    evaluation = evaluate("random", "heuristic", game="noise_and_spiral", options={"board": "hex19"}, games=10)
+    page = Page(evaluation, tmp_path)
+    assert len(page.pictures) == 1
+    assert any(text.startswith("Lost to heuristic") for text in page.texts)
+    with pytest.raises(InputError, match="already exists"):
+        write_report(tmp_path / "report.html", evaluation)

@@ -1,0 +1,90 @@
+"""The intervals against closed forms, and by simulation."""
+
+import functools
+import math
+
+import numpy as np
+import pytest
+
+from chaoszoo.evaluate.statistics.intervals import score_interval
+from chaoszoo.evaluate.statistics.ratings import fit_ratings
+
+# The share of draws, and how often a pair's two games agree (above 0) or cancel out (below 0) for sure.
+KINDS = {"independent": (0, 0), "agreeing": (0, 1), "drawish": (0.4, 0), "cancelling": (0, -0.8)}
+
+
+def pair_chances(score, kind):
+    """The chance of each pair score from 0 to 1, with the mean `score`."""
+    draws, link = KINDS[kind]
+    even = 2 * min(score, 1 - score)
+    game = np.array([1 - score - draws * even / 2, draws * even, score - draws * even / 2])
+    agreeing = [game[0], 0, game[1], 0, game[2]]
+    cancelling = [(1 - even) * (score < 0.5), 0, even, 0, (1 - even) * (score >= 0.5)]
+    return (1 - abs(link)) * np.convolve(game, game) + abs(link) * np.array(agreeing if link > 0 else cancelling)
+
+
+def simulate(elos, pairs, kind, rng):
+    counts = np.zeros((len(elos), len(elos), 5))
+    for one, other in zip(*np.triu_indices(len(elos), 1), strict=True):
+        counts[one, other] = rng.multinomial(
+            pairs, pair_chances(1 / (1 + 10 ** ((elos[other] - elos[one]) / 400)), kind)
+        )
+        counts[other, one] = counts[one, other, ::-1]
+    return counts
+
+
+@pytest.mark.parametrize(("won", "pairs"), [(200, 200), (1, 1), (7, 20), (199, 200)])
+def test_won_and_lost_pairs_get_the_clopper_pearson_interval(won, pairs):
+    low, high = score_interval([pairs - won, 0, 0, 0, won])
+
+    def chance(p, counts):
+        return sum(math.comb(pairs, k) * p**k * (1 - p) ** (pairs - k) for k in counts)
+
+    assert chance(low, range(won, pairs + 1)) == pytest.approx(0.025, abs=0.004)
+    assert high == 1 if won == pairs else chance(high, range(won + 1)) == pytest.approx(0.025, abs=0.004)
+
+
+def test_level_pairs_narrow_the_interval_but_never_close_it():
+    low, high = score_interval([0, 0, 200, 0, 0])
+    assert 0.48 < low < 0.495
+    assert high == pytest.approx(1 - low)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_score_intervals_cover(kind):
+    rng, interval = np.random.default_rng(0), functools.cache(score_interval)
+    for score, pairs in [(0.6, 50), (0.99, 100)]:
+        ends = np.array([interval(tuple(counts)) for counts in rng.multinomial(pairs, pair_chances(score, kind), 100)])
+        assert np.mean((ends[:, 0] <= score) & (score <= ends[:, 1])) >= 0.92
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("elos", [[0, 50, 100, 150], [0, -700, 250, 500, 800]], ids=["close", "with sweeps"])
+def test_rating_intervals_cover_as_they_claim(elos, kind):
+    rng = np.random.default_rng(0)
+    fits = [fit_ratings(simulate(elos, 50, kind, rng), anchor=0) for _ in range(400)]
+    gaps = np.array([[fit.gap(player, 0) for player in range(1, len(elos))] for fit in fits])
+    errors, reaches = gaps[..., 0] - elos[1:], gaps[..., 1]
+    assert 0.92 <= np.mean(abs(errors) <= reaches) <= 0.99
+    assert (abs(errors.mean(axis=0)) < 0.4 * errors.std(axis=0)).all()
+
+
+@pytest.mark.parametrize("lost", [0, 1, 10, 50])
+def test_two_players_get_the_odds_with_half_a_game_added_each_way(lost):
+    counts = np.zeros((2, 2, 5))
+    counts[1, 0] = [0, 0, lost, 0, 50 - lost]
+    counts[0, 1] = counts[1, 0, ::-1]
+    fit = fit_ratings(counts, anchor=0)
+    assert fit.elo == pytest.approx([0, 400 * math.log10((100.5 - lost) / (0.5 + lost))], abs=0.01)
+    assert fit.linked.tolist() == [True, lost > 0]
+
+
+@pytest.mark.parametrize(("players", "pairs"), [(3, 0.01), (12, 1), (64, 500), (3, 300_000)])
+def test_a_ladder_of_sweeps_is_finite_and_in_order(players, pairs):
+    counts = np.zeros((players, players, 5))
+    counts[(*np.tril_indices(players, -1), 4)] = counts[(*np.triu_indices(players, 1), 0)] = pairs
+    fit = fit_ratings(counts, anchor=1)
+    assert fit.elo[1] == 0
+    assert (np.diff(fit.elo) > 0).all()
+    assert np.isfinite(fit.covariance).all()
+    assert fit.linked.sum() == 1

@@ -1,0 +1,1 @@
+"""All that surrounds an algorithm: the run's folder, its loop, logs, ranks and machine."""

@@ -1,0 +1,137 @@
+"""Games of one variant, played side by side without end."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chaoszoo.agents.agent import Agent
+from chaoszoo.envs.adapters.opponents import replies
+from chaoszoo.envs.game import Game
+from chaoszoo.envs.positions import Actions, Positions, Rows, Seeds, draw_seeds
+
+_FIRST_ROOM = 64  # moves in each game's history
+
+
+@dataclass
+class Games:
+    """Positions with their moves. The moves are what is saved: unlike a state's bytes, they can be checked."""
+
+    positions: Positions
+    seeds: Seeds
+    seats: NDArray[np.int64]  # the learner's, if there is an opponent
+    lengths: NDArray[np.int64]
+    moves: NDArray[np.int32]  # [games, room]: the first `lengths` of each row
+
+    @classmethod
+    def start(cls, game: Game, seeds: Seeds, seats: NDArray[np.int64]) -> "Games":
+        history = np.zeros(len(seeds), np.int64), np.zeros((len(seeds), _FIRST_ROOM), np.int32)
+        return cls(Positions.start(game, seeds), seeds.copy(), seats.copy(), *history)
+
+    def play(self, rows: Rows, actions: Actions, forfeit: bool = False) -> None:
+        """`rows` ascend."""
+        moved = self.positions if len(rows) == len(self) else self.positions[rows]
+        moved.play(actions, forfeit=forfeit)
+        if moved is not self.positions:
+            self.positions[rows] = moved
+        self._make_room(self.lengths.max() + 1)
+        self.moves[rows, self.lengths[rows]] = actions
+        self.lengths[rows] += 1
+
+    def __len__(self) -> int:
+        return len(self.seeds)
+
+    def __getitem__(self, rows: Rows) -> "Games":
+        return Games(self.positions[rows], self.seeds[rows], self.seats[rows], self.lengths[rows], self.moves[rows])
+
+    def __setitem__(self, rows: Rows, others: "Games") -> None:
+        self.positions[rows], self.seeds[rows], self.seats[rows] = others.positions, others.seeds, others.seats
+        self._make_room(room := others.moves.shape[1])
+        self.lengths[rows], self.moves[rows, :room] = others.lengths, others.moves
+
+    def _make_room(self, moves: int) -> None:
+        while self.moves.shape[1] < moves:
+            self.moves = np.hstack([self.moves, self.moves])
+
+
+class SelfPlay:
+    """The learner is to move in every game: in both seats, or in one if there is an opponent.
+
+    A new game starts with a random number of random moves, up to `opening`.
+    """
+
+    def __init__(self, game: Game, count: int, opening: int, opponent: Agent | None, rng: np.random.Generator) -> None:
+        self.game, self._opening, self._opponent, self._all = game, opening, opponent, np.arange(count)
+        self.games = Games.start(game, np.zeros(count, np.uint64), np.zeros(count, np.int64))
+        # The first games start at every stage of play, or they would all end together.
+        self.draw_from(rng, max(opening, game.canvas[0] * game.canvas[1]))
+        self._replace(self._all)
+
+    @property
+    def positions(self) -> Positions:
+        return self.games.positions
+
+    def draw_from(self, rng: np.random.Generator, opening: int | None = None) -> None:
+        """Take all chance from `rng` from now on, so that the games in progress are the whole state."""
+        self._rng, self._longest_opening = rng, self._opening if opening is None else opening
+        self._pending, self._taken = self.games[self._all[:0]], 0
+
+    def play(self, actions: Actions) -> tuple[Rows, Games]:
+        """Make the learner's moves, and the replies. Gives the games that ended, and where they were."""
+        self.games.play(self._all, actions)
+        self._reply(self.games)
+        rows = np.flatnonzero(self.positions.finished)
+        ended = self.games[rows]
+        self._replace(rows)
+        return rows, ended
+
+    def save(self) -> dict[str, NDArray[Any]]:
+        games = self.games
+        moves = games.moves[np.arange(games.moves.shape[1]) < games.lengths[:, None]].astype(np.int64)
+        return {"seeds": games.seeds, "seats": games.seats, "lengths": games.lengths, "moves": moves}
+
+    def restore(self, saved: Mapping[str, NDArray[Any]]) -> None:
+        games, lengths = Games.start(self.game, saved["seeds"], saved["seats"]), saved["lengths"]
+        firsts = lengths.cumsum() - lengths
+        for ply in range(lengths.max()):
+            rows = np.flatnonzero(lengths > ply)
+            games.play(rows, saved["moves"][firsts[rows] + ply])
+        if len(games) != len(self.games) or games.positions.finished.any():
+            raise ValueError("these are not the games in progress")
+        self.games = games
+
+    def _reply(self, games: Games) -> None:
+        if self._opponent:
+            for rows, actions in replies(
+                self._opponent, games.positions, games.seats, np.arange(len(games)), self._seeds
+            ):
+                games.play(rows, actions, forfeit=True)
+
+    def _seeds(self, rows: Rows) -> Seeds:
+        return draw_seeds(self._rng, len(rows))
+
+    def _replace(self, rows: Rows) -> None:
+        while len(rows):
+            if self._taken == len(self._pending):
+                self._pending, self._taken = self._new_games(len(self._all)), 0
+            if not len(self._pending):  # the openings outlast the games
+                self._longest_opening //= 2
+            count = min(len(rows), len(self._pending) - self._taken)
+            self.games[rows[:count]] = self._pending[self._taken + np.arange(count)]
+            rows, self._taken = rows[count:], self._taken + count
+
+    def _new_games(self, count: int) -> Games:
+        """Up to `count` of them. Starting many at once is much quicker than starting each when it is needed."""
+        rng = self._rng
+        games = Games.start(self.game, draw_seeds(rng, count), rng.integers(2, size=count))
+        # The longer of two, since a game from a short opening gives more moves.
+        lengths = rng.integers(self._longest_opening + 1, size=(2, count)).max(0)
+        for ply in range(self._longest_opening):
+            rows = np.flatnonzero((lengths > ply) & ~games.positions.finished)
+            if not len(rows):
+                break
+            games.play(rows, games.positions[rows].opening_moves(self._seeds(rows)))
+        self._reply(games)
+        return games[np.flatnonzero(~games.positions.finished)]

@@ -1,0 +1,61 @@
+"""The agents that a page may choose from. A request picks one by name, and can never add to them."""
+
+import contextlib
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+
+from chaoszoo import checks
+from chaoszoo.agents.agent import Agent, Guide
+from chaoszoo.agents.names import make_agent
+from chaoszoo.envs.game import Game
+from chaoszoo.envs.position import Position
+from chaoszoo.envs.registry import game_entry
+from chaoszoo.errors import InputError
+
+SHIPPED = "pretrained"
+_SLOW_TO_LOAD = (SHIPPED, f"search:200:{SHIPPED}")  # they need torch
+_BASELINES = ("heuristic", "random", "mcts:1000", "mcts:10000", "solver")
+
+
+class OfferedAgents:
+    def __init__(self, named: Mapping[str, Agent]) -> None:
+        """`named` holds the agents from the command line, which are offered first."""
+        self._agents = {**{name: make_agent(name) for name in _BASELINES}, **named}
+        self._locks = {name: threading.Lock() for name in (*named, *_SLOW_TO_LOAD, *_BASELINES)}
+
+    def players(self, game: Game) -> list[str]:
+        shipped = game_entry(game.name).weights is not None
+        return [name for name in self._locks if (_plays(self._agents[name], game) if name in self._agents else shipped)]
+
+    def analysts(self, game: Game) -> list[str]:
+        """The networks, which give probabilities and a value."""
+        networks = [name for name in self.players(game) if name == SHIPPED or isinstance(self._agents.get(name), Guide)]
+        return sorted(networks, key=lambda name: name != SHIPPED)
+
+    @contextlib.contextmanager
+    def borrow(self, name: object) -> Iterator[Agent]:
+        """An agent for one thread's sole use. Each has its own lock, so a long search holds up no other."""
+        if not isinstance(name, str) or name not in self._locks:
+            raise checks.unknown("agent", name, self._locks)
+        with self._locks[name]:
+            if name not in self._agents:
+                self._agents[name] = make_agent(name)
+            yield self._agents[name]
+
+    def warm_up(self, games: Iterable[Game]) -> None:
+        """Load the shipped agent and the games' kernels, so that the first move is answered at once."""
+        for game in games:
+            position = Position(game)
+            position.view()
+            with contextlib.suppress(InputError), self.borrow(SHIPPED) as agent:  # the page is told if it asks
+                agent.act(position)
+
+
+def _plays(agent: Agent, game: Game) -> bool:
+    if agent.game is not None:
+        return agent.game.name == game.name
+    try:
+        agent.check(game)
+    except InputError:
+        return False
+    return True
