@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: setup demo test test-browser lint
+.PHONY: setup demo test test-training test-the-rest test-browser lint
 
 setup: $(INSTALLED)
 
@@ -26,8 +26,15 @@ demo: $(INSTALLED)
 		$(BIN)/chaoszoo evaluate $(DEMO)/$$game/final.safetensors --against random heuristic || exit; \
 	done
 
+# Two halves side by side, since the tests of training spend most of their time starting processes.
 test: $(INSTALLED)
-	$(BIN)/pytest -q
+	$(MAKE) --jobs=2 test-training test-the-rest
+
+test-training: $(INSTALLED)
+	$(BIN)/pytest -q tests/train
+
+test-the-rest: $(INSTALLED)
+	$(BIN)/pytest -q --ignore tests/train
 
 test-browser: $(INSTALLED)
 	$(BIN)/pytest -q tests/browser

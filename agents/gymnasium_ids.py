@@ -1,10 +1,12 @@
 """The entry points of the Gymnasium ids. They are here, above the adapters, since an opponent is an agent."""
 
+from functools import partial
 from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
 from chaoszoo.agents.names import make_agent
+from chaoszoo.agents.networks.factories import Networks
 from chaoszoo.envs.adapters.opponents import OpponentSettings
 from chaoszoo.envs.adapters.single import SingleSeatEnv
 from chaoszoo.envs.adapters.vector import SingleSeatVectorEnv
@@ -12,10 +14,18 @@ from chaoszoo.envs.registry import make_game
 
 
 def make_env(
-    game: str, opponent: Any = "random", seat: int | str = "random", render_mode: str | None = None, **options: Any
+    game: str,
+    opponent: Any = "random",
+    seat: int | str = "random",
+    render_mode: str | None = None,
+    *,
+    network: Networks = None,
+    **options: Any,
 ) -> SingleSeatEnv:
     """What `gymnasium.make` calls. Other keywords are the game's options."""
-    return SingleSeatEnv(OpponentSettings(make_game(game, **options), opponent, seat, make_agent), render_mode)
+    return SingleSeatEnv(
+        OpponentSettings(make_game(game, **options), opponent, seat, partial(make_agent, network=network)), render_mode
+    )
 
 
 def make_vector_env(
@@ -25,8 +35,10 @@ def make_vector_env(
     seat: int | str = "random",
     autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
     render_mode: str | None = None,
+    *,
+    network: Networks = None,
     **options: Any,
 ) -> SingleSeatVectorEnv:
     """What `gymnasium.make_vec` calls."""
-    settings = OpponentSettings(make_game(game, **options), opponent, seat, make_agent)
+    settings = OpponentSettings(make_game(game, **options), opponent, seat, partial(make_agent, network=network))
     return SingleSeatVectorEnv(settings, num_envs, autoreset_mode, render_mode)

@@ -10,6 +10,8 @@ from chaoszoo import checks
 from chaoszoo.agents.agent import Agent, Guide
 from chaoszoo.agents.baselines import HeuristicAgent, RandomAgent, SolverAgent
 from chaoszoo.agents.networks.checkpoints import read_info
+from chaoszoo.agents.networks.factories import Networks, find_factory
+from chaoszoo.agents.policies import PolicyAgent, import_named
 from chaoszoo.errors import InputError
 
 AgentSpec = Agent | str | os.PathLike[str] | Callable[..., Any]
@@ -17,25 +19,23 @@ AgentSpec = Agent | str | os.PathLike[str] | Callable[..., Any]
 NAMES = ("random", "heuristic", "mcts:1000", "solver", "pretrained", "search:200:pretrained")
 
 
-def make_agent(spec: AgentSpec, seed: int | None = None) -> Agent:
+def make_agent(spec: AgentSpec, seed: int | None = None, *, network: Networks = None) -> Agent:
     """An agent from its name, a checkpoint's path, a policy, or a policy's `module:name`.
 
-    An agent is returned as it is.
+    An agent is returned as it is. `network` is the user's own network that a checkpoint needs, or a list of several.
     """
     if isinstance(spec, Agent):
         return spec
     if callable(spec):
-        from chaoszoo.agents.policies import PolicyAgent
-
         return PolicyAgent(spec, seed=seed)
     if isinstance(spec, os.PathLike):
-        return _from_checkpoint(os.fspath(spec), seed)
+        return _from_checkpoint(os.fspath(spec), seed, network)
     if not isinstance(spec, str):
         raise InputError(f"an agent is a name, a checkpoint's path or a callable, not {checks.quoted(spec)}.")
-    return _built_in(spec.strip(), seed) or _users_own(spec, seed)
+    return _built_in(spec.strip(), seed, network) or _users_own(spec, seed, network)
 
 
-def _built_in(text: str, seed: int | None) -> Agent | None:
+def _built_in(text: str, seed: int | None, networks: Networks) -> Agent | None:
     kind, *details = text.split(":", 2)
     match kind.lower(), details:
         case "random", []:
@@ -56,29 +56,57 @@ def _built_in(text: str, seed: int | None) -> Agent | None:
             from chaoszoo.agents.tree_search.guided import GuidedSearchAgent
 
             simulations = _count("".join(details[:1]), "simulations", "search:200:pretrained")
-            guide = make_agent(details[1], seed) if len(details) == 2 else None
+            guide = _guide(details[1], seed, networks) if len(details) == 2 else None
             if not isinstance(guide, Guide):
-                raise InputError("a search is guided by a checkpoint, as in search:200:pretrained or search:200:FILE.")
+                raise InputError(
+                    "a search is guided by a checkpoint, as in search:200:pretrained or search:200:FILE, "
+                    "or by the module:name of a trained torch module or of anything with `assess`."
+                )
             return GuidedSearchAgent(guide, simulations, seed)
     return None
 
 
-def _users_own(text: str, seed: int | None) -> Agent:
-    exists = os.path.exists(text)  # noqa: PTH110  (unlike Path.exists, it takes any text)
-    if not exists and re.fullmatch(r".{2,}:[\w.]+", text) and not text.endswith(".safetensors"):
-        from chaoszoo.agents.policies import load_policy
+def split_search(spec: str) -> tuple[str, str]:
+    """Any leading `search:N:`, and the rest."""
+    search = re.match(r"(?i)\s*search:[^:]*:", spec)
+    return (search[0], spec[search.end() :]) if search else ("", spec)
 
-        return load_policy(text, seed)
-    if exists or Path(text).suffix or os.sep in text:
-        return _from_checkpoint(text, seed)
+
+def _guide(text: str, seed: int | None, networks: Networks) -> object:
+    if built_in := _built_in(text.strip(), seed, networks):
+        return built_in
+    if not _names_code(text):
+        return _users_own(text, seed, networks)
+    import torch
+
+    from chaoszoo.agents.networks.agent import NetworkAgent
+    from chaoszoo.agents.networks.plain import PlainNetwork
+
+    found = import_named(text, "guide", "guide")
+    if isinstance(found, torch.nn.Module) and not isinstance(found, Guide):
+        return NetworkAgent(PlainNetwork(found, text).eval(), None, text, seed)
+    return None if isinstance(found, type) else found
+
+
+def _names_code(text: str) -> bool:
+    exists = os.path.exists(text)  # noqa: PTH110  (unlike Path.exists, it takes any text)
+    return not exists and bool(re.fullmatch(r".{2,}:[\w.]+", text)) and not text.endswith(".safetensors")
+
+
+def _users_own(text: str, seed: int | None, networks: Networks) -> Agent:
+    if _names_code(text):
+        found = import_named(text, "policy", "policy")
+        return found if isinstance(found, Agent) else PolicyAgent(found, text.strip(), seed)
+    if os.path.exists(text) or Path(text).suffix or os.sep in text:  # noqa: PTH110
+        return _from_checkpoint(text, seed, networks)
     raise InputError(f"{checks.unknown('agent', text, NAMES)} Or give a checkpoint's path, or a policy's module:name.")
 
 
-def _from_checkpoint(path: str, seed: int | None) -> Agent:
-    read_info(path)  # refuses a bad file before torch has loaded
+def _from_checkpoint(path: str, seed: int | None, networks: Networks) -> Agent:
+    find_factory(read_info(path).architecture, networks, path)  # refuses a bad file before torch has loaded
     from chaoszoo.agents.networks.agent import NetworkAgent
 
-    return NetworkAgent.load(path, seed)
+    return NetworkAgent.load(path, seed, network=networks)
 
 
 def _count(text: str, what: str, example: str) -> int:

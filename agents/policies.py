@@ -50,13 +50,13 @@ class PolicyAgent(Agent):
         return actions.astype(np.int64).reshape(-1)
 
 
-def load_policy(text: str, seed: int | None = None) -> Agent:
-    """The agent for `module:name`: a policy or an `Agent`, in a module that is installed or in this folder."""
+def import_named(text: str, what: str, example: str) -> Any:
+    """What `module:name` names, in a module that is installed or in this folder."""
     module_name, _, name = text.strip().partition(":")
     module_name = module_name.removesuffix(".py")
     if not all(word.isidentifier() for word in f"{module_name}.{name}".split(".")):
         raise InputError(
-            f"{checks.quoted(text)} names no policy. Write module:name, as in my_bot:policy for my_bot.py."
+            f"{checks.quoted(text)} names no {what}. Write module:name, as in my_bot:{example} for my_bot.py."
         )
     found: Any = _import_module(module_name)
     for word in name.split("."):
@@ -64,7 +64,7 @@ def load_policy(text: str, seed: int | None = None) -> Agent:
             offered = [key for key, value in inspect.getmembers(found, callable) if not key.startswith("_")]
             raise checks.unknown(f"name in {module_name}", word, offered or ["(it has no callable)"])
         found = getattr(found, word)
-    return found if isinstance(found, Agent) else PolicyAgent(found, text.strip(), seed)
+    return found
 
 
 def _import_module(name: str) -> Any:

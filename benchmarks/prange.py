@@ -37,7 +37,9 @@ def step_with_prange(batch: Batch) -> Callable[[Any], None]:
         half, refused = len(states) // 2, 0
         for part in numba.prange(2):
             refused += validate(tables, states, np.int64(part) * half, np.int64(part + 1) * half, actions, refusals)
-        for part in numba.prange(0 if refused else 2):
+        if refused:
+            return
+        for part in numba.prange(2):
             first = np.int64(part) * half
             apply(tables, states, first, first + half, actions, endings, planes, masks, players, rewards, done)
 

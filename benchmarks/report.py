@@ -3,7 +3,16 @@
 import re
 from collections.abc import Iterable, Sequence
 from statistics import median
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
+
+
+class Training(TypedDict):
+    game: str
+    learner: str
+    seconds: float
+    rate: float
+    seconds_to: dict[str, float | None]  # each of `GOALS`
+    last_score: float
 
 
 class Results(TypedDict):
@@ -11,6 +20,7 @@ class Results(TypedDict):
     rates: dict[str, list[float]]  # by case, in each round
     memory: dict[str, dict[str, float]]
     starts: dict[str, float]
+    training: NotRequired[list[Training]]
 
 
 class Comparison(NamedTuple):
@@ -22,6 +32,7 @@ class Comparison(NamedTuple):
 
 
 ORDER, HEX37, HEX61 = "Order and Chaos", "Noise and Spiral hex37", "Noise and Spiral hex61"
+GOALS = {"random": 0.95, "heuristic": 0.7}  # the scores that a learner is timed to
 COMPARISONS = [
     Comparison("peers", f"{ORDER}, batch", "order", "Pgx connect_four, batch", "pgx_connect_four"),
     Comparison("limit", ORDER, "order", "", "order_writing"),
@@ -70,7 +81,22 @@ def report(results: Results) -> dict[str, str]:
         "scaling": _scaling(results),
         "memory": _memory(results),
         "starts": _starts(results),
-    }
+    } | ({"training": training_table(results["training"])} if "training" in results else {})
+
+
+def training_table(rows: Iterable[Training]) -> str:
+    goals = [f"to {score:.0%} against {opponent}" for opponent, score in GOALS.items()]
+    cells = [
+        [
+            row["game"],
+            row["learner"],
+            short(row["rate"]),
+            *(f"{spent:.0f} s" if spent else f"over {row['seconds']:.0f} s" for spent in row["seconds_to"].values()),
+            f"{row['last_score']:.0%}",
+        ]
+        for row in rows
+    ]
+    return _table(["game", "learner", "samples/s", *goals, "against heuristic at the end"], cells)
 
 
 def fill_in(page: str, parts: dict[str, str]) -> str:

@@ -9,8 +9,9 @@ $(BENCH_VENV)/.installed: benchmarks/requirements.txt
 	$(BENCH_VENV)/bin/pip install --quiet --requirement $<
 	touch $@
 
-bench: $(INSTALLED) $(BENCH_VENV)/.installed
+bench: $(INSTALLED) $(BENCH_VENV)/.installed .venv-frameworks/.installed
 	$(BENCH_VENV)/bin/python -m benchmarks.run --python $(BIN)/python --out $(BENCH_RESULTS) $(BENCH_FLAGS)
+	.venv-frameworks/bin/python -m benchmarks.training $(BENCH_RESULTS)
 
 # Rewrites the tables and the chart of docs/speed.md from the last `make bench`.
 bench-docs: $(BENCH_VENV)/.installed

@@ -1,69 +1,102 @@
-"""Time iterations of each game's recipe, in each precision and thread count by turns, and say where the time goes."""
+"""Time training to a stated strength, beside MaskablePPO with the same cores and seconds."""
 
 import argparse
-import statistics
+import contextlib
+import copy
+import importlib
+import json
+import sys
+import tempfile
 import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from unittest import mock
 
 import torch
 
-from chaoszoo.agents.networks.sparse_sum import SparseSum
-from chaoszoo.envs.registry import GAMES
-from chaoszoo.evaluate.reports.text import format_table
-from chaoszoo.train import ppo
-from chaoszoo.train.config import load_config
-from chaoszoo.train.learner import Learner
-from chaoszoo.train.runs import machine
-from chaoszoo.train.runs.ranks import Ranks
+from benchmarks.report import GOALS, HEX37, ORDER, Training, training_table
+from chaoszoo.agents import read_info
+from chaoszoo.evaluate import evaluate
+from chaoszoo.train import train
 
-PARTS = ("gradients", "acting", "optimiser", "environment")
-WARM_UP = 3
+GAMES = {"order_and_chaos": ORDER, "noise_and_spiral": HEX37}
+LOOKS = 12  # at each learner, evenly over its budget
+SCORED_GAMES = 200
 
-
-def make_learner(game: str, precision: str, compiled: bool) -> Learner:
-    learner = Learner(load_config(game, precision=precision), None, Ranks("cpu"))
-    started = time.perf_counter()
-    if compiled:
-        # It can't trace the sparse sums, which reach into NumPy.
-        SparseSum.__call__ = torch.compiler.disable(SparseSum.__call__)
-        for block in learner.network.blocks:
-            block.compile(dynamic=True)
-    with machine.tuned(1):
-        for _ in range(WARM_UP):
-            learner.iterate(ppo.iterate)
-    if compiled:
-        print(f"{game}: compiling took {time.perf_counter() - started:.0f} s")
-    return learner
+Snapshot = tuple[float, float, Any]  # seconds, moves learnt from, and an agent
 
 
-def measure(game: str, rounds: int, try_compiling: bool) -> list[list[str]]:
-    cases = [("float32", 1, False), ("bfloat16", 1, False), ("bfloat16", 2, False)]
-    cases += [("bfloat16", 1, True)] * try_compiling
-    learners = {case: make_learner(game, case[0], case[2]) for case in cases}
-    runs: dict[tuple[str, int, bool], list[dict[str, float]]] = {case: [] for case in cases}
-    for _ in range(rounds):
-        for case, learner in learners.items():
-            with machine.tuned(case[1]):
-                runs[case].append(learner.iterate(ppo.iterate))
+def ours(game: str, seconds: float, folder: Path) -> list[Snapshot]:
+    clock: dict[float, float] = {}
+    train(
+        game,
+        folder,
+        minutes=seconds / 60,
+        save_seconds=seconds / LOOKS,
+        keep_checkpoints=2 * LOOKS,
+        evaluation_games=0,
+        progress=False,
+        on_iteration=lambda row: clock.update({row["steps"]: row["time/seconds"]}),
+    )
+    saved = {read_info(path).steps: path for path in sorted(folder.glob("checkpoints/*"))}
+    return [(clock[steps], steps, path) for steps, path in saved.items()]
 
-    def median(case: tuple[str, int, bool], name: str) -> float:
-        return statistics.median(metrics[f"time/{name}"] for metrics in runs[case])
 
-    return [
-        [
-            game,
-            case[0] + ", compiled" * case[2],
-            str(case[1]),
-            f"{median(case, 'samples_per_second'):,.0f}",
-            *(f"{median(case, part):.0%}" for part in PARTS),
+def maskable_ppo(game: str, seconds: float, _folder: Path) -> list[Snapshot]:
+    """The example as it stands, with a look at its network between its iterations."""
+    example, snapshots = importlib.import_module("examples.sb3_maskable_ppo"), list[Snapshot]()
+    torch.distributions.Distribution.set_default_validate_args(False)
+    example.train(game, 0, ["random"], 0)  # compiles its kernels
+
+    class Watched(example.MaskablePPO):
+        def learn(self, *arguments: Any, **keywords: Any) -> None:
+            super().learn(*arguments, **keywords)
+            if (spent := time.monotonic() - started) >= seconds * (len(snapshots) + 1) / LOOKS:
+                snapshots.append((spent, self.num_timesteps, copy.deepcopy(self.policy.mlp_extractor).play))
+
+    with mock.patch.object(example, "MaskablePPO", Watched):
+        started = time.monotonic()
+        example.train(game, seconds, ["random", "self"], 0)
+    return snapshots
+
+
+def measure(game: str, name: str, learn: Callable[[str, float, Path], list[Snapshot]], seconds: float) -> Training:
+    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(sys.stderr):
+        snapshots = learn(game, seconds, Path(folder))
+        scores = [
+            {each.opponent: each.score for each in evaluate(agent, game=game, games=SCORED_GAMES).matchups}
+            for _, _, agent in snapshots
         ]
-        for case in cases
-    ]
+
+    def seconds_to(opponent: str) -> float | None:
+        reached = (
+            spent for (spent, _, _), own in zip(snapshots, scores, strict=True) if own[opponent] >= GOALS[opponent]
+        )
+        return next(reached, None)
+
+    spent, moves, _ = snapshots[-1]
+    return {
+        "game": GAMES[game],
+        "learner": name,
+        "seconds": seconds,
+        "rate": moves / spent,
+        "seconds_to": {opponent: seconds_to(opponent) for opponent in GOALS},
+        "last_score": scores[-1]["heuristic"],
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", type=Path, help="the JSON file of `benchmarks.run`, to add these figures to")
+    parser.add_argument("--seconds", type=float, default=60, help="for each learner in each game")
+    arguments = parser.parse_args()
+    learners = {"chaoszoo train": ours, "MaskablePPO": maskable_ppo}
+    rows = [measure(game, name, learn, arguments.seconds) for game in GAMES for name, learn in learners.items()]
+    results = json.loads(arguments.results.read_text())
+    arguments.results.write_text(json.dumps(results | {"training": rows}, indent=1))
+    print(training_table(rows))
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=9)
-    parser.add_argument("--compile", action="store_true", help="also try torch.compile, which needs a C++ compiler")
-    arguments = parser.parse_args()
-    rows = [row for game in GAMES for row in measure(game, arguments.rounds, arguments.compile)]
-    print(format_table([["game", "precision", "threads", "samples/s", *PARTS], *rows]))
+    main()

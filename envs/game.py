@@ -101,6 +101,11 @@ class Game(ABC):
             f"an action must be an integer from 0 to {self.num_actions - 1}, not {checks.quoted(action)}.{hint}"
         )
 
+    def place_of(self, action: int) -> int | None:
+        """The place on the canvas that an action is for, if any. By default, actions run over the canvas in turn."""
+        places = self.canvas[0] * self.canvas[1]
+        return action % places if action < self.num_actions // places * places else None
+
     def explain(self, action: int, refusal: int) -> str:
         """A sentence that names a refused action and the rule that it breaks."""
         rule = "the game is over" if refusal == header.GAME_OVER else self.refusals[refusal]

@@ -15,6 +15,10 @@ Seeds = NDArray[np.uint64]
 Actions = NDArray[np.int64]
 Rows = NDArray[np.intp]  # the numbers of some games in a `Positions`
 
+# Bytes of a state, for the paths on which a view by `headers` would cost more than the move does.
+_FIELDS: Any = header.HEADER.fields
+_PLAYER, _REASON = _FIELDS["player"][1], _FIELDS["reason"][1]
+
 
 class Positions:
     """Games side by side. Unlike a batch, it never restarts one, and its arrays are the caller's to keep.
@@ -124,7 +128,7 @@ class Positions:
 
     def seeds_to_move(self, seeds: ArrayLike) -> Seeds:
         """Check that there is a move to choose in every game, and a seed to choose it with."""
-        if np.count_nonzero(headers(self.states)["reason"]):  # `ONGOING` is 0
+        if np.count_nonzero(self.states[:, _REASON]):  # `ONGOING` is 0
             raise InputError("the game is over, so there is no move to choose. Start a new one.")
         return checked_seeds(seeds, len(self))
 
@@ -138,8 +142,8 @@ def headers(states: States) -> NDArray[np.void]:
 
 def await_other_player(positions: Positions, seats: ArrayLike) -> NDArray[np.bool_]:
     """Which games go on, with someone to move who isn't in `seats`."""
-    fields = headers(positions.states)
-    waiting: NDArray[np.bool_] = (fields["player"] != seats) & (fields["reason"] == header.ONGOING)
+    states = positions.states
+    waiting: NDArray[np.bool_] = (states[:, _PLAYER] != seats) > states[:, _REASON]  # `ONGOING` is 0
     return waiting
 
 

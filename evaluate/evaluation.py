@@ -6,6 +6,8 @@ from typing import Any
 
 from chaoszoo.agents.baselines import baseline_names
 from chaoszoo.agents.names import AgentSpec
+from chaoszoo.agents.networks.factories import Networks
+from chaoszoo.checks import printable
 from chaoszoo.envs.game import Game
 from chaoszoo.errors import InputError
 from chaoszoo.evaluate.exact.grading import Grade, grade
@@ -13,7 +15,7 @@ from chaoszoo.evaluate.matches.matchup import Matchup
 from chaoszoo.evaluate.matches.players import Player, listed
 from chaoszoo.evaluate.matches.schedule import play_matches
 from chaoszoo.evaluate.matches.settings import MatchSettings, settle_game, will_grade
-from chaoszoo.evaluate.reports.text import Table, describe_game, format_table, percent, printable
+from chaoszoo.evaluate.reports.text import Table, describe_game, format_table, percent
 from chaoszoo.files import StrPath
 
 JSON_VERSION = 1
@@ -93,6 +95,7 @@ def evaluate(
     workers: int | None = 1,
     records: StrPath | None = None,
     overwrite: bool = False,
+    network: Networks = None,
 ) -> Evaluation:
     """Play `games` games against each opponent, in pairs that share random openings and swap seats.
 
@@ -100,11 +103,12 @@ def evaluate(
     number of random moves forced at the start of each stage. `exact` also grades the agent on solved
     positions; None does so if the game has any. `workers` is a number of processes, or None for every core
     if the games take long. `records` is a file for the games, which must be new unless `overwrite` is set.
+    `network` is the user's own network that a checkpoint needs, or a list of several.
     """
-    players = [Player.of(agent)]
+    players = [Player.of(agent, network)]
     if against is BASELINES:
         against = baseline_names(settle_game(players, game, options, exact))
-    players += map(Player.of, listed(against))
+    players += [Player.of(spec, network) for spec in listed(against)]
     if len(players) < 2 and (not exact or records is not None):
         raise InputError("there is nobody to play against. Give at least one opponent.")
     settings = MatchSettings.checked(settle_game(players, game, options, exact), seed, opening)

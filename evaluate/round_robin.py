@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from chaoszoo.agents.names import AgentSpec
+from chaoszoo.agents.networks.factories import Networks
+from chaoszoo.checks import printable
 from chaoszoo.envs.game import Game
 from chaoszoo.evaluate.exact.grading import Grade, grade
 from chaoszoo.evaluate.matches.matchup import Matchup
@@ -17,7 +19,7 @@ from chaoszoo.evaluate.matches.pairs import Pairing
 from chaoszoo.evaluate.matches.players import Lineup, gather, listed
 from chaoszoo.evaluate.matches.schedule import play_matches
 from chaoszoo.evaluate.matches.settings import MatchSettings, settle_game, will_grade
-from chaoszoo.evaluate.reports.text import Table, describe_game, format_table, percent, printable
+from chaoszoo.evaluate.reports.text import Table, describe_game, format_table, percent
 from chaoszoo.evaluate.statistics.intervals import PAIR_SCORES
 from chaoszoo.evaluate.statistics.ratings import fit_ratings
 from chaoszoo.files import StrPath
@@ -185,6 +187,7 @@ def tournament(
     save: StrPath | None = None,
     records: StrPath | None = None,
     overwrite: bool = False,
+    network: Networks = None,
 ) -> Tournament:
     """Play `games` games between every two of the agents, checkpoints and run folders, and rate them.
 
@@ -192,7 +195,7 @@ def tournament(
     from each folder. `save` is a file that keeps the games: those already in it aren't played again, also
     when players or games are added. The rest is as for `evaluate`.
     """
-    lineup = gather(listed(players), anchor, per_run)
+    lineup = gather(listed(players), anchor, per_run, network)
     settings = MatchSettings.checked(settle_game(lineup.players, game, options, exact), seed, opening)
     grading = will_grade(exact, settings.game)
     # Each pairing has openings of its own, since the ratings take pairings to be independent.

@@ -20,7 +20,9 @@ def results(module):
     rates = {case: [1000, 1000, 1000] for row in module("report").COMPARISONS for case in (row.case, row.other)}
     memory = dict.fromkeys(["order", "hex37"], dict.fromkeys(["bytes", "bytes_10x", "growth"], 1))
     starts = dict.fromkeys(["help", "order_cold", "order_warm", "hex37_cold", "hex37_warm"], 1)
-    return {"machine": "an abacus", "rates": rates, "memory": memory, "starts": starts}
+    learner = {"game": "Go", "learner": "slow", "seconds": 60, "rate": 1200, "last_score": 0.5}
+    training = [learner | {"seconds_to": {"random": 12.3, "heuristic": None}}]
+    return {"machine": "an abacus", "rates": rates, "memory": memory, "starts": starts, "training": training}
 
 
 def cells(table, number):
@@ -52,6 +54,16 @@ def test_figures_are_short(module, number, text):
 def test_a_ratio_is_of_medians(module, results):
     results["rates"]["order"] = [1, 4000, 9e9]
     assert cells(module("report").report(results)["peers"], 0)[-1] == "4.00×"
+
+
+def test_a_strength_that_was_not_reached_is_not_given_a_time(module, results):
+    assert cells(module("report").report(results)["training"], 0) == ["Go", "slow", "1.20k", "12 s", "over 60 s", "50%"]
+
+
+def test_our_trainer_is_timed_to_its_goals(module):
+    training = module("training")
+    row = training.measure("order_and_chaos", "ours", training.ours, 0.2)
+    assert row["rate"] > 0 and 0 <= row["last_score"] <= 1
 
 
 def test_a_run_replaces_the_pages_figures_and_nothing_else(module, results):

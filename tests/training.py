@@ -1,10 +1,12 @@
 """Small runs, in this process and in real ones."""
 
 import contextlib
+import csv
 import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -25,9 +27,9 @@ def as_flags(settings):
 
 
 @contextlib.contextmanager
-def running(*arguments, **options):
+def running(*arguments, threads=1, **options):
     """Python, in a process that ends with the block."""
-    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": str(threads)}
     process = subprocess.Popen(
         [sys.executable, *map(str, arguments)], stderr=subprocess.PIPE, text=True, env=environment, **options
     )
@@ -61,3 +63,10 @@ def logged(run):
     """Each TensorBoard scalar's values."""
     events = EventAccumulator(str(run)).Reload()
     return {tag: [event.value for event in events.Scalars(tag)] for tag in events.Tags()["scalars"]}
+
+
+def metrics(run):
+    """Each column of metrics.csv, without its blanks."""
+    with Path(run, "metrics.csv").open(newline="") as file:
+        columns = zip(*csv.reader(file), strict=True)
+        return {name: [float(cell) for cell in cells if cell] for name, *cells in columns}

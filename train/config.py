@@ -5,24 +5,34 @@ import os
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from chaoszoo import checks
+from chaoszoo import checks, configs
 from chaoszoo.agents.networks.checkpoints import Architecture
+from chaoszoo.agents.networks.factories import name_of, same_network
 from chaoszoo.envs.game import Game
-from chaoszoo.envs.registry import GAMES, make_game
+from chaoszoo.envs.registry import GAMES, GameEntry, game_entry, make_game
 from chaoszoo.errors import InputError
 from chaoszoo.files import StrPath, read_text
 
-VERSION = 1
+VERSION = 2  # a recipe that names none is of version 1
 MAX_BYTES = 100_000
 MAX_VARIANTS = 32
-MAX_ROLLOUT_BYTES = 4 * 2**30
 BUDGETS = ("minutes", "steps")
+MACHINE_SETTINGS = ("device", "threads", "ranks", "compile")  # they say where a run trains, and not what it learns
+
+_SHIPPED = Path(configs.__file__).parent
+_PLAIN_DEFAULTS = {
+    "optimiser": "adamw",
+    "learning_rate": 0.001,
+    "win_weight": 0.5,
+    "forecast_weight": 2,
+    "entropy": 0.02,
+    "final_entropy": 0.005,
+}
 
 
 def _within(low: float, high: float, default: Any) -> Any:
@@ -53,9 +63,10 @@ class Variant:
 
 @dataclass(frozen=True)
 class Config:
-    """Every setting of a run. docs/training.md explains each."""
+    """Every setting of a run. docs/training.md explains each. Recipes of version 1 rely on these defaults."""
 
     game: str
+    version: int = VERSION
     rules: Mapping[str, Any] = field(default_factory=dict)
     seed: int = _within(0, 2**63 - 1, 0)
     minutes: float | None = _within(1e-3, 1e6, None)
@@ -63,6 +74,7 @@ class Config:
     start_from: str | None = None
     against: str | None = None
 
+    network: str = "graph"
     width: int = 32
     hidden: int = 32
     depth: int = 4
@@ -72,9 +84,11 @@ class Config:
     opening: int = _within(0, 1000, 4)
     variants: tuple[Variant, ...] = ()
 
+    optimiser: str = "soap"
     epochs: int = _within(1, 100, 1)
     minibatches: int = _within(1, 4096, 4)
     learning_rate: float = _within(0.0, 1e6, 0.008)
+    decay_share: float = _within(0.01, 1.0, 1.0)
     weight_decay: float = _within(0.0, 1.0, 0.01)
     clip: float = _within(0.0, 10.0, 0.2)
     advantage_lambda: float = _within(0.0, 1.0, 0.8)
@@ -88,9 +102,13 @@ class Config:
     device: str = "auto"
     precision: str = "auto"
     threads: int | None = _within(1, 256, None)
+    ranks: int | None = _within(1, 256, None)
+    compile: bool = False
+    save_steps: int | None = _within(1, 10**15, None)
     save_seconds: float = _within(0.0, 1e6, 20.0)
     keep_checkpoints: int = _within(1, 10_000, 12)
     evaluation_games: int = _within(0, 100_000, 50)
+    evaluate_against: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         _check_ranges(self)
@@ -98,6 +116,10 @@ class Config:
             game=checks.choice("game", self.game, GAMES),
             rules=_mapping("rules", self.rules),
             variants=_variants(self.variants),
+            network=name_of(self.network),
+            optimiser=checks.choice("optimiser", self.optimiser, ("soap", "adamw")),
+            compile=checks.flag("compile", self.compile),
+            evaluate_against=_agents(self.evaluate_against),
             device=checks.choice("device", self.device, ("auto", "cpu", "cuda")),
             precision=checks.choice("precision", self.precision, ("auto", "float32", "bfloat16")),
         )
@@ -110,6 +132,8 @@ class Config:
             raise InputError("a run needs one budget: give either minutes or steps.")
         if self.evaluation_games % 2:
             raise InputError(f"evaluation_games must be even, as games come in pairs, not {self.evaluation_games}.")
+        if self.compile and self.network == "graph":
+            raise InputError("the graph network can't be compiled, since its shapes vary. Leave compile out.")
         self.architecture()
         self.made_game()
         self._check_sizes()
@@ -118,7 +142,7 @@ class Config:
         return seconds / (60 * self.minutes) if self.minutes else steps / (self.steps or 1)
 
     def architecture(self) -> Architecture:
-        return Architecture(self.width, self.hidden, self.depth)
+        return Architecture.of(self.network, self.width, self.hidden, self.depth)
 
     def made_game(self) -> Game:
         """The game that the checkpoints are for."""
@@ -134,62 +158,80 @@ class Config:
 
     def to_toml(self) -> str:
         settings = {name: value for name, value in dataclasses.asdict(self).items() if value is not None}
-        return tomli_w.dumps({"version": VERSION, **settings}, multiline_strings=True)
+        return tomli_w.dumps({"version": self.version, **settings}, multiline_strings=True)
+
+    def differences(self, other: "Config") -> list[str]:
+        """The settings in which two runs differ, wherever they train."""
+        names = [name for name in vars(self) if name not in MACHINE_SETTINGS and vars(self)[name] != vars(other)[name]]
+        return [name for name in names if name != "network" or not same_network(self.network, other.network)]
+
+    @property
+    def parts(self) -> int:
+        """How many calls of the network share a move in every game, so that no call is larger than a minibatch."""
+        return -(-self.minibatches // self.horizon)
+
+    def most_ranks(self) -> int:
+        """How many can share the games, so that each has a move of every variant in every minibatch."""
+        return min(count for _, count in self.variant_games()) // self.parts
 
     def _check_sizes(self) -> None:
-        variants = self.variant_games()
-        fewest = self.horizon * min(count for _, count in variants)
-        if self.minibatches > fewest:
+        if not self.most_ranks():
+            fewest = self.horizon * min(count for _, count in self.variant_games())
             raise InputError(
                 f"{self.minibatches} minibatches can't be made from a variant's {fewest} moves. "
                 "Lower minibatches, or raise games or horizon."
             )
-        # An upper bound: a rollout's arrays, and the activations of one minibatch.
-        each_place = 200 + 16 * (self.width + self.hidden) * self.depth // self.minibatches
-        needed = self.horizon * each_place * sum(count * game.canvas[0] * game.canvas[1] for game, count in variants)
-        if needed > MAX_ROLLOUT_BYTES:
-            raise InputError(
-                f"an iteration would take about {needed / 2**30:.0f} GB, over the limit of "
-                f"{MAX_ROLLOUT_BYTES // 2**30}. Lower games or horizon, or raise minibatches."
-            )
 
 
 def recipe_names() -> list[str]:
-    files = resources.files("chaoszoo.configs").iterdir()
-    return sorted(file.name.removesuffix(".toml") for file in files if file.name.endswith(".toml"))
+    return sorted({*GAMES, *(path.stem for path in _SHIPPED.glob("*.toml"))})
 
 
 def load_config(recipe: StrPath, /, **overrides: Any) -> Config:
-    """A shipped recipe by name, or a TOML file, with settings overridden.
-
-    A file takes what it leaves out from its game's own recipe. `rules` are merged, not replaced.
-    """
+    """A shipped recipe by name, or a TOML file, with settings overridden. `rules` are merged, not replaced."""
     settings = _read_recipe(recipe)
     if "game" not in settings:
         raise InputError(f'the recipe {recipe} names no game. Add a line such as game = "{next(iter(GAMES))}".')
     if "game" in overrides:
         raise InputError("a recipe's game can't be overridden. Name the other game's recipe.")
-    defaults = _read_recipe(checks.choice("game", settings["game"], GAMES))
+    entry, version = game_entry(settings["game"]), settings.pop("version")
+    usual = _read_recipe(entry.recipe).get("network") if entry.recipe else None
+    network = {**settings, **overrides}.get("network", usual or ("graph" if entry.network else "resnet"))
+    defaults = _defaults(entry, name_of(network), version)
     return Config(**_overridden(_overridden(defaults, settings), overrides))
 
 
 def check_setting_names(names: Iterable[str]) -> None:
-    checks.known_keys("setting", names, [setting.name for setting in dataclasses.fields(Config)])
+    checks.known_keys("setting", names, [each.name for each in dataclasses.fields(Config) if each.name != "version"])
+
+
+def _defaults(entry: GameEntry, network: str, version: int) -> dict[str, Any]:
+    """What a recipe leaves out comes from its game's own, or from the one beside it for its network or version."""
+    defaults = _overridden({"minutes": 3}, {} if network == "graph" else _PLAIN_DEFAULTS)
+    if entry.recipe:
+        suffix = "_resnet" if network != "graph" else "_v1" if version == 1 else ""
+        suited = entry.recipe.with_stem(entry.recipe.stem + suffix)
+        own = _read_recipe(suited if suited.exists() else entry.recipe)
+        defaults = _overridden(defaults, {key: value for key, value in own.items() if key != "version"})
+    return defaults | {"network": network, "version": version}
 
 
 def _overridden(settings: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
     check_setting_names(overrides)
     merged = {**settings, **overrides}
     merged["rules"] = {**settings.get("rules", {}), **_mapping("rules", overrides.get("rules", {}))}
-    if any(budget in overrides for budget in BUDGETS):
-        merged.update({budget: overrides.get(budget) for budget in BUDGETS})
+    for pair in (BUDGETS, ("ranks", "threads")):  # to give one of a pair is to settle the other afresh
+        if any(name in overrides for name in pair):
+            merged.update({name: overrides.get(name) for name in pair})
     return merged
 
 
 def _read_recipe(recipe: StrPath) -> dict[str, Any]:
     name = os.fspath(recipe)
-    if isinstance(recipe, str) and name.strip().lower() in recipe_names():
-        text = (resources.files("chaoszoo.configs") / f"{name.strip().lower()}.toml").read_text("utf-8")
+    if isinstance(recipe, str) and (known := name.strip().lower()) in recipe_names():
+        if known in GAMES:
+            return {"version": VERSION, "game": known}
+        text = (_SHIPPED / f"{known}.toml").read_text("utf-8")
     elif Path(name).suffix or os.path.isfile(name):  # noqa: PTH113  (unlike Path.is_file, it takes any text)
         text = read_text(name, "recipe", MAX_BYTES)
     else:
@@ -198,8 +240,10 @@ def _read_recipe(recipe: StrPath) -> dict[str, Any]:
         settings = _mapping("a recipe", tomllib.loads(text))
     except (ValueError, RecursionError) as error:
         raise InputError(f"the recipe {name} is not valid TOML: {error}") from None
-    if (version := checks.integer("version", settings.pop("version", VERSION), 1, 10**6)) != VERSION:
-        raise InputError(f"the recipe {name} has version {version}, not {VERSION}. Upgrade chaoszoo.")
+    if (version := checks.integer("version", settings.setdefault("version", 1), 1, 10**6)) > VERSION:
+        raise InputError(
+            f"the recipe {name} has version {version}, and this chaoszoo reads up to {VERSION}. Upgrade chaoszoo."
+        )
     return settings
 
 
@@ -211,6 +255,15 @@ def _mapping(name: str, value: object) -> dict[str, Any]:
     if len(table) < len(value):
         raise InputError(f"a key stands twice in {name}, in different letter case. Keep one.")
     return {key: item for key, item in table.items() if item is not None}
+
+
+def _agents(given: object) -> tuple[str, ...] | None:
+    names = [given] if isinstance(given, str | os.PathLike) else given
+    if names is None:
+        return None
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str | os.PathLike) for name in names):
+        raise InputError(f'evaluate_against must be a list such as ["pretrained"], not {checks.quoted(given)}.')
+    return tuple(dict.fromkeys(map(os.fspath, names)))
 
 
 def _variants(given: object) -> tuple[Variant, ...]:

@@ -1,100 +1,111 @@
 """PPO, from top to bottom: collect moves, work out their returns, and descend the loss."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from chaoszoo.agents.networks.interface import AUXILIARY, MARGIN, WIN
-from chaoszoo.envs.game import Game
-from chaoszoo.envs.positions import Actions, Rows
-from chaoszoo.train.learner import Learner
+from chaoszoo.agents.networks.interface import AUXILIARY, MARGIN, WIN, Inputs, Network
+from chaoszoo.envs.positions import Actions
+from chaoszoo.train.config import Config
+from chaoszoo.train.learner import Learner, extremes
 from chaoszoo.train.returns import Floats, lambda_returns
 from chaoszoo.train.self_play import SelfPlay
 
 _WIN_VALUE_WEIGHT = 0.1  # wins vary far more than margins do
 
 
-@dataclass(frozen=True)
-class Rollout:
-    """A row for each move."""
+class Moves(NamedTuple):
+    """The moves of one call of the network. A minibatch is made of whole ones, so no position is encoded twice."""
 
-    game: Game
-    observations: NDArray[np.int8]
-    masks: NDArray[np.int8]
+    inputs: Inputs
     actions: Tensor
     log_probabilities: Tensor  # of the actions, when they were chosen
-    advantages: Tensor  # for the mover, with mean 0 and deviation 1
+    advantages: Tensor  # for the mover, with mean 0 and deviation 1 over the rollout
     targets: Tensor  # for the values
 
 
-def iterate(learner: Learner) -> int:
-    """Play, and then learn from those moves. Gives their number."""
-    config = learner.config
+def iterate(learner: Learner) -> None:
+    """Play `horizon` moves in every game, and then learn from them."""
+    config, network, loss_of = learner.config, learner.network, learner.compiled(loss)
+    entropy_weight = config.final_entropy + (config.entropy - config.final_entropy) * learner.left
+    weight = torch.tensor(entropy_weight, device=network.device)
     rollouts = [collect(learner, games) for games in learner.self_plays]
     for _ in range(config.epochs):
-        splits = [np.array_split(learner.rng.permutation(len(each.masks)), config.minibatches) for each in rollouts]
-        for minibatch in zip(*splits, strict=True):
-            size = sum(map(len, minibatch))
-            learner.update(
-                (len(rows) / size, *loss(learner, rollout, rows))
-                for rollout, rows in zip(rollouts, minibatch, strict=True)
-            )
-    return sum(len(rollout.masks) for rollout in rollouts)
+        splits = [np.array_split(learner.rng.permutation(len(rollout)), config.minibatches) for rollout in rollouts]
+        for numbers in zip(*splits, strict=True):
+            minibatch = [rollout[number] for rollout, own in zip(rollouts, numbers, strict=True) for number in own]
+            size = sum(len(moves.actions) for moves in minibatch)
+            learner.update((len(moves.actions) / size, *loss_of(network, moves, config, weight)) for moves in minibatch)
 
 
-def collect(learner: Learner, games: SelfPlay) -> Rollout:
-    config, count = learner.config, len(games.positions)
-    steps = []
-    games.draw_from(learner.rng)
-    for _ in range(config.horizon):
-        observed, mover = games.positions.observe(), games.positions.player
-        probabilities, value = learner.act(games.game, *observed)
-        action = sample(probabilities, learner.rng)
-        ended, final_target = learner.play(games, action)
-        steps.append((*observed, action, probabilities[np.arange(count), action], mover, value, ended, final_target))
-    observations, masks, actions, chances, movers, values, done, finals = map(list, zip(*steps, strict=True))
-    movers.append(games.positions.player)
-    values.append(learner.act(games.game, *games.positions.observe())[1])
+def collect(learner: Learner, games: SelfPlay) -> list[Moves]:
+    config, send = learner.config, learner.network.send
+    inputs, actions, log_probabilities, values, movers, done, endings = [], [], [], [], [], [], []
+    for time in range(config.horizon + 1):  # the last look only values the positions that the moves led to
+        encoded = learner.encode(games.positions, config.parts)
+        answers = [act(learner, part) for part in encoded]
+        action, log_probability, value = map(np.concatenate, zip(*answers, strict=True))
+        values.append(value)
+        movers.append(games.positions.player)
+        if time == config.horizon:
+            break
+        ended, final_targets = learner.play(games, action)
+        inputs += encoded
+        actions.append(action)
+        log_probabilities.append(log_probability)
+        done.append(ended)
+        endings.append(final_targets)
 
-    all_values, all_movers, all_done = np.stack(values), np.stack(movers), np.stack(done)
-    final_targets = np.zeros_like(all_values[:-1])
-    final_targets[all_done] = np.concatenate(finals)
-    targets = lambda_returns(all_values, all_movers, all_done, final_targets, config.forecast_lambda)
-    all_values, final_targets = all_values[..., :AUXILIARY], final_targets[..., :AUXILIARY]
-    gains = lambda_returns(all_values, all_movers, all_done, final_targets, config.advantage_lambda) - all_values[:-1]
+    advantages, targets = returns(config, np.stack(values), np.stack(movers), np.stack(done), np.concatenate(endings))
+    arrays = np.concatenate(actions), np.concatenate(log_probabilities), advantages, targets
+    sizes = [len(each.masks) for each in inputs]
+    return list(map(Moves, inputs, *(send(array).split(sizes) for array in arrays)))
+
+
+def act(learner: Learner, inputs: Inputs) -> tuple[Actions, Floats, Floats]:
+    """An action drawn from the policy, its log-probability, and the values."""
+    marks = learner.network.send(1 - learner.rng.random((len(inputs.masks), 1), np.float32))
+    with learner.meter.timing("acting"), torch.no_grad():
+        *drawn, checks = (tensor.cpu().numpy() for tensor in learner.compiled(sample)(learner.network, inputs, marks))
+    learner.require_sane(checks)
+    return drawn[0], drawn[1], drawn[2]
+
+
+def sample(network: Network, inputs: Inputs, marks: Tensor) -> tuple[Tensor, ...]:
+    """`marks` are uniform in (0, 1]."""
+    policy, values = network(inputs)
+    running = policy.softmax(1).cumsum(1)
+    actions = torch.searchsorted(running, marks * running[:, -1:]).clamp(max=policy.shape[1] - 1)
+    if policy.is_cuda:  # where a running sum is made in parallel, and can creep up over masked actions
+        actions = torch.where(inputs.masks.gather(1, actions), actions, policy.argmax(1, keepdim=True))
+    return actions[:, 0], policy.gather(1, actions)[:, 0], values, extremes(inputs, policy, values)
+
+
+def returns(
+    config: Config, values: Floats, movers: NDArray[np.int8], done: NDArray[np.bool_], endings: Floats
+) -> tuple[Floats, Floats]:
+    """Each move's advantage and targets. `endings` are the final targets of the games that are `done`, in order."""
+    final_targets = np.zeros_like(values[:-1])
+    final_targets[done] = endings
+    targets = lambda_returns(values, movers, done, final_targets, config.forecast_lambda)
+    values, final_targets = values[..., :AUXILIARY], final_targets[..., :AUXILIARY]
+    gains = lambda_returns(values, movers, done, final_targets, config.advantage_lambda) - values[:-1]
     advantages = config.win_weight * gains[..., WIN] + (1 - config.win_weight) * gains[..., MARGIN]
-    advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
-
-    rest = (np.stack(actions), np.log(np.stack(chances)), advantages, targets)
-    tensors = (torch.from_numpy(array).flatten(0, 1).to(learner.network.device) for array in rest)
-    return Rollout(games.game, np.concatenate(observations), np.concatenate(masks), *tensors)
+    return (advantages.ravel() - advantages.mean()) / (advantages.std() + 1e-8), np.concatenate(targets)
 
 
-def sample(probabilities: Floats, rng: np.random.Generator) -> Actions:
-    """An action for each row. One of probability 0 is never drawn, whatever the rounding."""
-    running = torch.from_numpy(probabilities).cumsum(1)
-    marks = torch.from_numpy(1 - rng.random((len(running), 1), np.float32)) * running[:, -1:]
-    return torch.searchsorted(running, marks)[:, 0].numpy()
-
-
-def loss(learner: Learner, rollout: Rollout, rows: Rows) -> tuple[Tensor, dict[str, Tensor]]:
-    """The loss on some of a rollout's moves, and its parts by name."""
-    config = learner.config
-    with learner.precision():
-        policy, values = learner.network(rollout.game, rollout.observations[rows], rollout.masks[rows])
-    chosen = torch.from_numpy(rows.astype(np.int64)).to(policy.device)
-
-    change = policy.gather(1, rollout.actions[chosen, None])[:, 0] - rollout.log_probabilities[chosen]
-    ratio, advantages = change.exp(), rollout.advantages[chosen]
+def loss(network: Network, moves: Moves, config: Config, entropy_weight: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+    """The loss, and its parts by name."""
+    policy, values = network(moves.inputs)
+    change = policy.gather(1, moves.actions[:, None])[:, 0] - moves.log_probabilities
+    ratio, advantages = change.exp(), moves.advantages
     surrogate = torch.minimum(ratio * advantages, ratio.clamp(1 - config.clip, 1 + config.clip) * advantages).mean()
-    entropy = -(policy.softmax(1) * policy).sum(1).mean()
-    errors = (values - rollout.targets[chosen]).square().mean(0)
+    entropy = -(policy.softmax(1) * policy).sum() / len(policy)
+    errors = (values - moves.targets).square().mean(0)
     auxiliary = errors[AUXILIARY:].sum() / max(len(errors) - AUXILIARY, 1)
-
-    entropy_weight = config.final_entropy + (config.entropy - config.final_entropy) * learner.left
     total = (
         config.forecast_weight * (errors[MARGIN] + _WIN_VALUE_WEIGHT * errors[WIN])
         + config.details_weight * auxiliary

@@ -13,6 +13,7 @@ from chaoszoo.envs.game import Game
 from chaoszoo.envs.positions import Actions, Positions, Rows, Seeds, draw_seeds
 
 _FIRST_ROOM = 64  # moves in each game's history
+_AHEAD = 8  # new games are started for about this many moves at once
 
 
 @dataclass
@@ -78,29 +79,32 @@ class SelfPlay:
         self._rng, self._longest_opening = rng, self._opening if opening is None else opening
         self._pending, self._taken = self.games[self._all[:0]], 0
 
-    def play(self, actions: Actions) -> tuple[Rows, Games]:
-        """Make the learner's moves, and the replies. Gives the games that ended, and where they were."""
+    def play(self, actions: Actions) -> tuple[NDArray[np.bool_], Games]:
+        """Make the learner's moves, and the replies. Gives which games ended, and those games."""
         self.games.play(self._all, actions)
         self._reply(self.games)
-        rows = np.flatnonzero(self.positions.finished)
+        done = self.positions.finished
+        rows = np.flatnonzero(done)
         ended = self.games[rows]
         self._replace(rows)
-        return rows, ended
+        return done, ended
 
     def save(self) -> dict[str, NDArray[Any]]:
         games = self.games
         moves = games.moves[np.arange(games.moves.shape[1]) < games.lengths[:, None]].astype(np.int64)
         return {"seeds": games.seeds, "seats": games.seats, "lengths": games.lengths, "moves": moves}
 
-    def restore(self, saved: Mapping[str, NDArray[Any]]) -> None:
-        games, lengths = Games.start(self.game, saved["seeds"], saved["seats"]), saved["lengths"]
-        firsts = lengths.cumsum() - lengths
-        for ply in range(lengths.max()):
+    def restore(self, saved: Mapping[str, NDArray[Any]], which: range) -> None:
+        """Go on with some of the games that were saved. If there are too few, the rest stay new."""
+        own = slice(which.start, which.stop)
+        lengths, firsts = saved["lengths"][own], (saved["lengths"].cumsum() - saved["lengths"])[own]
+        games = Games.start(self.game, saved["seeds"][own], saved["seats"][own])
+        for ply in range(lengths.max(initial=0)):
             rows = np.flatnonzero(lengths > ply)
             games.play(rows, saved["moves"][firsts[rows] + ply])
-        if len(games) != len(self.games) or games.positions.finished.any():
-            raise ValueError("these are not the games in progress")
-        self.games = games
+        if games.positions.finished.any():
+            raise ValueError("these are not games in progress")
+        self.games[np.arange(len(games))] = games
 
     def _reply(self, games: Games) -> None:
         if self._opponent:
@@ -115,7 +119,7 @@ class SelfPlay:
     def _replace(self, rows: Rows) -> None:
         while len(rows):
             if self._taken == len(self._pending):
-                self._pending, self._taken = self._new_games(len(self._all)), 0
+                self._pending, self._taken = self._new_games(min(len(self._all), _AHEAD * (len(rows) + 4))), 0
             if not len(self._pending):  # the openings outlast the games
                 self._longest_opening //= 2
             count = min(len(rows), len(self._pending) - self._taken)

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.optim.optimizer import Optimizer, ParamsT
 
 _STEPS_PER_BASIS = 20
+_MAX_BASIS = 1024  # a longer side keeps its own axes, since its eigenvectors would take too long to find
 _EPSILON = 1e-8
 
 
@@ -32,44 +33,61 @@ class Soap(Optimizer):
 
     def _step_stack(self, stack: list[Tensor], group: dict[str, Any]) -> None:
         rate, (beta1, beta2), decay = group["lr"], group["betas"], group["weight_decay"]
-        gradient = torch.stack([_matrix(torch.zeros_like(each) if each.grad is None else each.grad) for each in stack])
+        shape = _shape(stack[0])
+        gradient = torch.stack(
+            [each.new_zeros(shape) if each.grad is None else each.grad.reshape(shape) for each in stack]
+        )
         state = self.state[stack[0]]
         if not state:
             state.update(_first_state(gradient))
         steps = int(state["step"].add_(1))
-        mean, square, left, right = (state[part] for part in ("mean", "square", "left", "right"))
-        state["left_covariance"].baddbmm_(gradient, gradient.mT, beta=beta2)
-        state["right_covariance"].baddbmm_(gradient.mT, gradient, beta=beta2)
-        if steps % _STEPS_PER_BASIS == 0 or steps in (2, 5, 10):
-            # The squares are carried into the new bases as if their entries were independent.
-            turns = _turn(left, state["left_covariance"]), _turn(right, state["right_covariance"])
-            square.copy_(turns[0].mT.square() @ square @ turns[1].square())
+        mean, square = state["mean"], state["square"]
+        for side, rows in (("left", gradient), ("right", gradient.mT)):
+            if side not in state:
+                continue
+            state[f"{side}_covariance"].baddbmm_(rows, rows.mT, beta=beta2)
+            if steps % _STEPS_PER_BASIS == 0 or steps in (2, 5, 10):
+                # The squares are carried into the new basis as if their entries were independent.
+                turn = _turn(state[side], state[f"{side}_covariance"]).square()
+                square.copy_(turn.mT @ square if side == "left" else square @ turn)
+        left, right = state.get("left"), state.get("right")
         mean.lerp_(gradient, 1 - beta1)
-        square.lerp_((left.mT @ gradient @ right).square_(), 1 - beta2)
-        update = left @ ((left.mT @ mean @ right) / (square.sqrt() + _EPSILON)) @ right.mT
+        square.lerp_(_rotated(gradient, left, right).square(), 1 - beta2)
+        scaled = _rotated(mean, left, right) / square.sqrt().add_(_EPSILON)
+        update = _rotated(scaled, *(None if basis is None else basis.mT for basis in (left, right)))
         size = rate * (1 - beta2**steps) ** 0.5 / (1 - beta1**steps)
-        for parameter, change in zip(stack, update, strict=True):
-            if parameter.grad is not None:
-                parameter.mul_(1 - rate * decay).sub_(change.view(parameter.shape), alpha=size)
+        stepped = [(each, change) for each, change in zip(stack, update.unbind(), strict=True) if each.grad is not None]
+        if stepped:
+            parameters = [each for each, _ in stepped]
+            torch._foreach_mul_(parameters, 1 - rate * decay)
+            torch._foreach_sub_(parameters, [change.view_as(each) for each, change in stepped], alpha=size)
 
 
-def stacks(parameters: list[Tensor]) -> dict[tuple[int, ...], list[Tensor]]:
+def _rotated(matrices: Tensor, left: Tensor | None, right: Tensor | None) -> Tensor:
+    matrices = matrices if left is None else torch.bmm(left.mT, matrices)
+    return matrices if right is None else torch.bmm(matrices, right)
+
+
+def stacks(parameters: list[Tensor]) -> dict[tuple[int, int], list[Tensor]]:
     """The parameters by their shapes as matrices."""
-    found: dict[tuple[int, ...], list[Tensor]] = {}
+    found: dict[tuple[int, int], list[Tensor]] = {}
     for parameter in parameters:
-        found.setdefault(tuple(_matrix(parameter).shape), []).append(parameter)
+        found.setdefault(_shape(parameter), []).append(parameter)
     return found
 
 
-def _matrix(tensor: Tensor) -> Tensor:
+def _shape(tensor: Tensor) -> tuple[int, int]:
     """A vector is one row, and a convolution has a row for each output channel."""
-    return tensor.flatten(1) if tensor.dim() > 1 else tensor.reshape(1, -1)
+    rows = tensor.shape[0] if tensor.dim() > 1 else 1
+    return rows, tensor.numel() // max(rows, 1)
 
 
 def _first_state(gradient: Tensor) -> dict[str, Tensor]:
     state = {"step": torch.zeros((), dtype=torch.int64)}
     state |= {"mean": torch.zeros_like(gradient), "square": torch.zeros_like(gradient)}
     for side, size in (("left", gradient.shape[1]), ("right", gradient.shape[2])):
+        if not 1 < size <= _MAX_BASIS:
+            continue
         basis = torch.eye(size, dtype=gradient.dtype, device=gradient.device).repeat(len(gradient), 1, 1)
         state |= {side: basis, f"{side}_covariance": torch.zeros_like(basis)}
     return state

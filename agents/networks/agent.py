@@ -3,6 +3,7 @@
 import functools
 import os
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,7 +11,10 @@ from numpy.typing import NDArray
 
 from chaoszoo.agents.agent import Agent
 from chaoszoo.agents.networks.checkpoints import Architecture, Arrays, CheckpointInfo, read_checkpoint
+from chaoszoo.agents.networks.factories import Factory, Networks, find_factory
 from chaoszoo.agents.networks.interface import AUXILIARY, Network
+from chaoszoo.agents.networks.plain import PlainNetwork
+from chaoszoo.agents.networks.resnet import ResNet
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.positions import Actions, Positions, Seeds
 from chaoszoo.envs.registry import game_entry
@@ -24,19 +28,22 @@ _TIE = 1e-3  # moves this close to the likeliest are as good: symmetric ones dif
 class NetworkAgent(Agent):
     """Plays the move that its network thinks likeliest, with seeded tie-breaks."""
 
-    def __init__(self, network: Network, game: Game, name: str, seed: int | None = None) -> None:
+    def __init__(self, network: Network, game: Game | None, name: str, seed: int | None = None) -> None:
         super().__init__(name, seed)
-        self.game: Game | None = game
-        self._network, self._game_name = network, game.name
+        self.game, self._network = game, network
 
     @classmethod
-    def load(cls, path: StrPath, seed: int | None = None) -> "NetworkAgent":
-        network, info = load_network(path)
-        return cls(network, info.game, os.fspath(path), seed)
+    def load(cls, path: StrPath, seed: int | None = None, *, network: Networks = None) -> "NetworkAgent":
+        loaded, info = load_network(path, network)
+        return cls(loaded, info.game, os.fspath(path), seed)
 
     def check(self, game: Game) -> None:
-        if game.name != self._game_name:
-            raise InputError(f"{self.name} was trained for {self._game_name}, so it can't play {game.name}.")
+        if self.game and game.name != self.game.name:
+            raise InputError(f"{self.name} was trained for {self.game.name}, so it can't play {game.name}.")
+        try:
+            self._network.check(game)
+        except InputError as error:
+            raise InputError(f"{self.name} can't play with these options: {error}") from error
 
     def assess(self, positions: Positions) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """Each action's probability [n, actions], and the mover's value [n], in unfinished positions.
@@ -52,8 +59,8 @@ class NetworkAgent(Agent):
         values = np.empty(len(positions), np.float32)
         for first in range(0, len(positions), size):
             rows = slice(first, first + size)
-            with torch.inference_mode():
-                policy, columns = network(game, *positions[rows].observe())
+            with torch.no_grad():
+                policy, columns = network(network.encode(positions[rows]))
             probabilities[rows] = policy.exp().cpu().numpy()
             values[rows] = columns[:, :AUXILIARY].mean(1).clamp(-1, 1).cpu().numpy()
         return probabilities, values
@@ -93,22 +100,27 @@ def _shipped_network(path: Path) -> Network:
     return load_network(path)[0]
 
 
-def make_network(game: Game, architecture: Architecture) -> Network:
+def make_network(game: Game, architecture: Architecture, factory: Factory | None = None) -> Network:
+    """With fresh weights, and ready to play. `factory` is for a user's own network."""
+    if architecture.network != "graph":
+        factory = factory or functools.partial(ResNet, architecture=architecture)
+        return PlainNetwork.build(factory, game, architecture.network)
     if graph_network := game_entry(game.name).network:
-        return graph_network.load()(architecture)
-    raise InputError(f"{game.title} has no graph network.")
+        return graph_network.load()(architecture).eval()
+    raise InputError(f"{game.title} has no graph network. Use --network resnet, or your own.")
 
 
-def load_network(path: StrPath) -> tuple[Network, CheckpointInfo]:
+def load_network(path: StrPath, networks: Networks = None) -> tuple[Network, CheckpointInfo]:
     info, arrays, _ = read_checkpoint(path)
     with torch.random.fork_rng(devices=[]):  # loading leaves the user's random state alone
-        network = make_network(info.game, info.architecture)
+        network = make_network(info.game, info.architecture, find_factory(info.architecture, networks, path))
     set_weights(network, arrays, path)
     return network, info
 
 
-def get_weights(network: Network) -> dict[str, NDArray[np.float32]]:
-    return {name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}
+def get_weights(network: Network) -> dict[str, NDArray[Any]]:
+    weights = {name: tensor.cpu() for name, tensor in network.state_dict().items()}
+    return {name: (each.float() if each.is_floating_point() else each).numpy().copy() for name, each in weights.items()}
 
 
 def set_weights(network: Network, arrays: Arrays, source: StrPath) -> None:

@@ -1,8 +1,8 @@
 """Checkpoints: safetensors files that say what they hold. Reading one needs neither torch nor pickle."""
 
-import dataclasses
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ from chaoszoo.files import StrPath, write_atomically
 FORMAT = 1
 MAX_BYTES = 2**30
 RUN_CONFIG, RUN_CHECKPOINTS, RUN_FINAL = "config.toml", "checkpoints", "final.safetensors"  # in a run folder
+BUILT_IN = {"graph": "graph-1", "resnet": "resnet-1"}  # networks, and their kinds
+_USERS_OWN = "module"
 _METADATA_KEY = "chaoszoo"
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -30,18 +32,33 @@ Arrays = Mapping[str, NDArray[Any]]
 
 @dataclass(frozen=True)
 class Architecture:
-    """A network's sizes. Its `kind` names the features and layers, and changes whenever they do."""
+    """Which network, and its sizes. A built-in one's `kind` changes whenever its features or layers do."""
 
     width: int
     hidden: int
     depth: int
-    kind: str = "graph-1"
+    kind: str = BUILT_IN["graph"]
+    name: str | None = None  # of a user's own, as module:name; its sizes are 0
 
     def __post_init__(self) -> None:
-        checks.integer("width", self.width, 2, 512)
-        checks.integer("hidden", self.hidden, 2, 1024)
-        checks.integer("depth", self.depth, 1, 32)
-        checks.choice("kind of network", self.kind, [Architecture.kind])
+        if checks.choice("kind of network", self.kind, [*BUILT_IN.values(), _USERS_OWN]) == _USERS_OWN:
+            if not isinstance(self.name, str) or not re.fullmatch(r"[\w.]{1,200}:[\w.<>]{1,200}", self.name):
+                raise InputError(f"{checks.unknown('network', self.name, BUILT_IN)} Or give your own as module:name.")
+        else:
+            checks.integer("width", self.width, 2, 512)
+            checks.integer("hidden", self.hidden, 2, 1024)
+            checks.integer("depth", self.depth, 1, 32)
+
+    @classmethod
+    def of(cls, network: str, width: int, hidden: int, depth: int) -> "Architecture":
+        return (
+            cls(width, hidden, depth, BUILT_IN[network]) if network in BUILT_IN else cls(0, 0, 0, _USERS_OWN, network)
+        )
+
+    @property
+    def network(self) -> str:
+        """As `--network` takes it."""
+        return next((name for name, kind in BUILT_IN.items() if kind == self.kind), self.name or "")
 
 
 @dataclass(frozen=True)
@@ -58,7 +75,7 @@ def write_checkpoint(path: StrPath, info: CheckpointInfo, arrays: Arrays, **extr
         "game": info.game.name,
         "options": info.game.options,
         "encoding": info.game.encoding_version,
-        "architecture": dataclasses.asdict(info.architecture),
+        "architecture": {key: value for key, value in vars(info.architecture).items() if value is not None},
         "steps": info.steps,
         **extras,
     }
@@ -78,7 +95,8 @@ def read_checkpoint(
     with _opened(path, max_bytes) as (file, description):
         info, names = _info(description), file.keys()
         arrays = {name: file.get_tensor(name) for name in names}
-        if not all(np.isfinite(array).all() for array in arrays.values()):
+        may_be_infinite = info.architecture.kind == _USERS_OWN  # as an attention mask is
+        if any((np.isnan(array) if may_be_infinite else ~np.isfinite(array)).any() for array in arrays.values()):
             raise InputError("it holds numbers that aren't finite. Use an earlier checkpoint.")
         return info, arrays, description
 

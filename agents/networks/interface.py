@@ -1,6 +1,7 @@
 """What a network is to the trainer and to the agent that plays by it."""
 
 from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,6 +16,14 @@ WIN, MARGIN, AUXILIARY = 0, 1, 2  # the columns of a value; a network may add au
 MASKED = -1e9  # finite, so that a masked action's entropy is 0 and not NaN
 
 
+class Inputs(NamedTuple):
+    """Positions as a network reads them, on its device. They are made once, to act on and to learn from."""
+
+    game: Game
+    masks: Tensor  # [n, actions] bool
+    features: Any
+
+
 class Network(nn.Module, ABC):
     """A policy and values, both for the player to move."""
 
@@ -22,14 +31,40 @@ class Network(nn.Module, ABC):
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
-    @abstractmethod
-    def forward(self, game: Game, observations: NDArray[np.int8], masks: NDArray[np.int8]) -> tuple[Tensor, Tensor]:
-        """Log-probabilities [n, actions], and values [n, columns] that lie in about −1…1."""
+    def encode(self, positions: Positions) -> Inputs:
+        observations, masks = positions.observe()
+        features = self.features(positions.game, observations, masks)
+        return Inputs(positions.game, self.send(masks.view(np.bool_)), features)
 
-    def final_targets(self, finished: Positions) -> NDArray[np.float32]:
+    def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        """Log-probabilities [n, actions], and values [n, columns] that lie in about −1…1."""
+        logits, values = self.predict(inputs)
+        return masked(logits, inputs.masks), values.float()
+
+    @abstractmethod
+    def features(self, game: Game, observations: NDArray[np.int8], masks: NDArray[np.int8]) -> Any:
+        """Whatever `predict` needs, on the device."""
+
+    @abstractmethod
+    def predict(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        """Logits, before the mask, and values."""
+
+    def final_targets(self, finished: Positions, win_weight: float) -> NDArray[np.float32]:
         """[n, columns]: what the values should have been for player_0. For player_1 they are negated."""
         return outcomes(finished)
 
-    def masked(self, logits: Tensor, masks: NDArray[np.int8]) -> Tensor:
-        barred = torch.from_numpy(masks).to(self.device, torch.float32).sub_(1)
-        return torch.add(logits.float(), barred, alpha=-MASKED).log_softmax(1)
+    def check(self, game: Game) -> None:
+        """Raise an `InputError` if this network can't play with a game's options."""
+
+    def send(self, array: NDArray[Any]) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
+
+
+def masked(logits: Tensor, masks: Tensor) -> Tensor:
+    """Log-probabilities over the legal actions."""
+    return torch.add(logits.float(), as_numbers(masks) - 1, alpha=-MASKED).log_softmax(1)  # `where` is slower
+
+
+def as_numbers(masks: Tensor) -> Tensor:
+    """A CPU converts bytes far faster than it does booleans, but not every compiler can view the one as the other."""
+    return (masks if torch.compiler.is_compiling() else masks.view(torch.int8)).float()

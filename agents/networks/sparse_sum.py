@@ -1,64 +1,52 @@
-"""Sums along the links of a graph: the one sparse operation that the networks need."""
+"""Sums along the links of a graph: the one sparse operation that the graph network needs."""
 
-import functools
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
+from chaoszoo.agents.networks.matrices import add_links
 from chaoszoo.envs.kernels.compiling import kernel
 from chaoszoo.envs.kernels.intrinsics import Array
 
-Nodes = NDArray[np.int32]
+
+def has_kernels(device: torch.device) -> bool:
+    """Whether our own kernels can stand in for torch's operations, which are slow on a CPU for rows this short."""
+    return device.type == "cpu"
 
 
-class SparseSum:
-    """A sparse matrix of ones, of `shape`. Calling it gives each target the sum of its sources' rows."""
+class SparseSum(NamedTuple):
+    """A sparse matrix of ones, of `shape`. Calling it gives each target the sum of its sources' rows, in float32."""
 
-    def __init__(self, targets: Nodes, sources: Nodes, shape: tuple[int, int], device: torch.device) -> None:
-        self._given = targets, sources, shape, device
-        starts, ordered = np.zeros(shape[0] + 1, np.int32), np.empty(len(sources), np.int32)
-        _sort_by_target(targets, sources, starts, ordered)
-        self.starts, self.sources = torch.from_numpy(starts).to(device), torch.from_numpy(ordered).to(device)
+    targets: Tensor  # [links] int32
+    sources: Tensor
+    shape: tuple[int, int]
 
-    @functools.cached_property
+    @property
     def reverse(self) -> "SparseSum":
-        targets, sources, shape, device = self._given
-        return SparseSum(sources, targets, shape[::-1], device)
+        return SparseSum(self.sources, self.targets, self.shape[::-1])
 
-    def __call__(self, rows: Tensor, reverse: bool = False) -> Tensor:
-        summed: Tensor = _Sum.apply(rows, self, reverse)  # type: ignore[no-untyped-call]
+    def __call__(self, rows: Tensor) -> Tensor:
+        rows = rows.float()
+        if not has_kernels(rows.device):
+            sums = rows.new_zeros(self.shape[0], rows.shape[1])
+            return sums.index_add_(0, self.targets, rows.index_select(0, self.sources))
+        summed: Tensor = _KernelSum.apply(rows, self)  # type: ignore[no-untyped-call]
         return summed
 
-    def add_up(self, rows: Tensor, reverse: bool) -> Tensor:
-        links = self.reverse if reverse else self
-        return torch.nn.functional.embedding_bag(
-            links.sources, rows.detach().contiguous(), links.starts, mode="sum", include_last_offset=True
-        )
 
-
-class _Sum(torch.autograd.Function):
-    """The gradient of a sum is the sum along the reversed links, which is far quicker than torch's scatter."""
+class _KernelSum(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, rows: Tensor, links: SparseSum) -> Tensor:
+        context.links, sums = links, rows.new_zeros(links.shape[0], rows.shape[1])
+        _add(sums.numpy(), links.targets.numpy(), rows.detach().contiguous().numpy(), links.sources.numpy())
+        return sums
 
     @staticmethod
-    def forward(context: Any, rows: Tensor, links: SparseSum, reverse: bool) -> Tensor:
-        context.links, context.reverse = links, reverse
-        return links.add_up(rows, reverse)
-
-    @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
-        return context.links.add_up(gradients[0], not context.reverse), None, None
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return context.links.reverse(gradients[0]), None
 
 
 @kernel
-def _sort_by_target(targets: Array, sources: Array, starts: Array, ordered: Array) -> None:
-    for link in range(len(targets)):
-        starts[np.uint32(targets[link])] += 1
-    for target in range(1, len(starts)):
-        starts[target] += starts[target - 1]
-    for link in range(len(targets) - 1, -1, -1):
-        slot = np.uint32(targets[link])  # unsigned, to spare the check for a negative index
-        starts[slot] -= 1
-        ordered[np.uint32(starts[slot])] = sources[link]
+def _add(sums: Array, targets: Array, rows: Array, sources: Array) -> None:
+    add_links(sums, targets, rows, sources, (0, 0))

@@ -10,20 +10,22 @@ from chaoszoo.agents.networks.graph_building import (
     add_cluster,
     add_member,
     add_neighbour,
-    clear,
+    add_position,
     empty_graph,
+    trimmed,
 )
 from chaoszoo.envs.game import Game
-from chaoszoo.envs.kernels.compiling import inner, kernel
-from chaoszoo.envs.kernels.intrinsics import Array, count_bits
+from chaoszoo.envs.kernels.compiling import inline, kernel
+from chaoszoo.envs.kernels.intrinsics import Array, Pointer, Record, count_bits, one_if, row, scratch, widen
 from chaoszoo.envs.noise_and_spiral.encoding import PLANES
-from chaoszoo.envs.noise_and_spiral.layout import SIDES, read_rules
+from chaoszoo.envs.noise_and_spiral.groups import beyond
+from chaoszoo.envs.noise_and_spiral.layout import MAX_CELLS, SIDES, read_rules
 
 _plane = [plane.name for plane in PLANES].index
 _OWNER_PLANES, _CHAOS_PLANE, _KO_PLANE = _plane("mine"), _plane("chaos_piece"), _plane("ko")
 _LAST_LIBERTY_PLANES, _IN_HAND_PLANES = _plane("my_last_liberty"), _plane("my_chaos_in_hand")
 _BUILDING_PLANE, _PASSED_PLANE, _MOVES_PLANES = _plane("building"), _plane("passed"), _plane("moves_left_hundreds")
-KOMI_PLANE = _plane("my_komi_halves")
+KOMI_PLANE, _DEPTH = _plane("my_komi_halves"), len(PLANES)
 
 _MINE, _THEIRS, _VACANT, _UNLAID, _OUTSIDE = range(5)  # owners, in the order of their planes
 _PIECE, _LIBERTY = range(2)  # roles
@@ -37,204 +39,206 @@ _SIZE, _LIBERTIES, _FEW_LIBERTIES = 2, 3, 4
 _BOARD, _BUILDING, _PASSED, _LEAD, _AHEAD, _PASS_WINS, _KOMI, _MOVES, _ENDING, _LAST_WORD, _IN_HAND = range(8, 19)
 FEATURE_COUNTS = (_CHAOS_FITS + 1, _IN_HAND + 2)
 
+_LOGS = np.log(np.maximum(np.arange(MAX_CELLS), 1)).astype(np.float32)
+
 
 class _Survey(NamedTuple):
-    """Room to work on one board. Each array has an entry for each place, and one for nowhere."""
+    """Room to work on one board. Each pointer has an entry for each place, and one for nowhere."""
 
-    neighbours: Array
-    owner: Array
-    paths: Array
-    joins: Array  # the sides across which a group or a vacant region goes on
-    liberties: Array  # of the piece itself
-    done: Array
-    stamps: Array  # of the last search to reach each place
-    chain: Array
-    part: Array
-    clock: Array  # the last stamp given out
+    rules: Record
+    cell: Pointer
+    owner: Pointer
+    paths: Pointer
+    joins: Pointer  # the sides across which a group or a vacant region goes on
+    liberties: Pointer  # of the piece itself
+    done: Pointer
+    stamps: Pointer  # of the last search to reach each place
+    chain: Pointer
+    part: Pointer
+    clock: Pointer  # the last stamp given out
 
 
 def make_graph(game: Game, observations: Array, masks: Array) -> Graph:
     count, places = len(observations), game.canvas[0] * game.canvas[1]
     graph = empty_graph(count, places, FEATURE_COUNTS, sides=SIDES, clusters=places, links=SIDES * places)
-    survey = _Survey(np.zeros((places, SIDES), np.int64), *np.zeros((len(_Survey._fields) - 1, places + 1), np.int64))
-    _fill(graph, survey, game.tables, np.ascontiguousarray(observations).reshape(count, places, -1), masks)
-    return graph
+    room = np.zeros((len(_Survey._fields) - 1, places + 1), np.int32)
+    _fill(graph, game.tables, np.ascontiguousarray(observations).reshape(count, -1), masks, room)
+    return trimmed(graph)
 
 
 @kernel
-def _fill(graph: Graph, survey: _Survey, tables: Array, planes: Array, masks: Array) -> None:
-    rules = read_rules(tables, 0)
-    for place in range(rules.places):
-        for side in range(SIDES):
-            survey.neighbours[place, side] = rules.neighbours[place, side]
+def _fill(graph: Graph, tables: Array, observations: Array, masks: Array, room: Array) -> None:
+    rules, playable = read_rules(tables, 0), scratch(np.int8, MAX_CELLS)
+    marks = row(room, 0), row(room, 1), row(room, 2), row(room, 3), row(room, 4), row(room, 5)
+    survey = _Survey(rules, *marks, row(room, 6), row(room, 7), row(room, 8), row(room, 9))
     survey.owner[rules.places] = _OUTSIDE
-    for board in range(len(planes)):
+    for board in range(len(observations)):
+        whole, planes, mask = add_position(graph, board), row(observations, board), row(masks, board)
         for place in range(rules.places):
-            cell = _add_hex(graph, survey, planes, board, place)
-            if masks[board, rules.orientations * rules.places + place]:
-                graph.cells[cell, _CHAOS_FITS] = 1.0
-            if survey.owner[place] == _VACANT:
-                for piece in range(rules.orientations):
-                    if masks[board, piece * rules.places + place]:
-                        graph.cells[cell, _PLAYABLE] = 1.0
-                        break
+            playable[place] = 0
+        for piece in range(rules.orientations):
+            for place in range(rules.places):
+                playable[place] |= mask[piece * rules.places + place]
+        for place in range(rules.places):
+            cell = graph.cell_of[board, place] = _add_hex(graph, survey, planes, whole, place)
+            if cell >= 0:
+                row(graph.cells, cell)[_PLAYABLE] = playable[place]
+                row(graph.cells, cell)[_CHAOS_FITS] = mask[rules.orientations * rules.places + place]
         for place in range(rules.places):
             if survey.owner[place] != _OUTSIDE:
-                _look_around(graph, survey, board, place)
+                _look_around(graph, survey, place)
         lead = 0
         for place in range(rules.places):
             if survey.owner[place] < _VACANT and not survey.done[place]:
-                lead += _add_group(graph, survey, planes, board, place)
+                lead += _add_group(graph, survey, planes, place)
             elif survey.owner[place] == _VACANT and not survey.done[place]:
-                lead += _describe_region(graph, survey, board, place)
-        _describe_board(graph.clusters, planes, board, lead, rules.hexes)
+                lead += _describe_region(graph, survey, place)
+        _describe_board(row(graph.clusters, whole), planes, lead, rules.hexes)
 
 
-@inner
-def _add_hex(graph: Graph, survey: _Survey, planes: Array, board: int, place: int) -> int:
-    owner, paths = _OUTSIDE, 0
+@inline
+def _add_hex(graph: Graph, survey: _Survey, planes: Pointer, whole: int, place: int) -> int:
+    here, owner, paths = _DEPTH * place, _OUTSIDE, 0
     for candidate in range(_OUTSIDE):
-        if planes[board, place, _OWNER_PLANES + candidate]:
-            owner = candidate
+        owner -= (_OUTSIDE - candidate) * planes[here + _OWNER_PLANES + candidate]
     for side in range(SIDES):
-        paths |= (planes[board, place, side] != 0) << side
+        paths |= planes[here + side] << side
     survey.owner[place], survey.paths[place], survey.done[place] = owner, paths, False
     if owner == _OUTSIDE:
         return -1
-    cell = graph.cell_of[board, place] = add_cell(graph)
-    add_member(graph, board, _PIECE if owner < _VACANT else _LIBERTY, cell)
-    graph.cells[cell, owner] = 1.0
-    graph.cells[cell, _CHAOS] = planes[board, place, _CHAOS_PLANE]
-    graph.cells[cell, _KO] = planes[board, place, _KO_PLANE]
+    cell = survey.cell[place] = add_cell(graph)
+    add_member(graph, whole, _LIBERTY * one_if(owner >= _VACANT), cell)
+    features = row(graph.cells, cell)
+    features[owner], features[_CHAOS], features[_KO] = 1.0, planes[here + _CHAOS_PLANE], planes[here + _KO_PLANE]
     for player in range(2):
-        graph.cells[cell, _LAST_LIBERTY + player] = planes[board, place, _LAST_LIBERTY_PLANES + player]
+        features[_LAST_LIBERTY + player] = planes[here + _LAST_LIBERTY_PLANES + player]
     return cell
 
 
-@inner
-def _look_around(graph: Graph, survey: _Survey, board: int, place: int) -> None:
-    cell, owner = graph.cell_of[board, place], survey.owner[place]
-    vacant = mine = theirs = pointing = edges = 0  # sets of sides, but for the last
+@inline
+def _look_around(graph: Graph, survey: _Survey, place: int) -> None:
+    cell, owner = survey.cell[place], survey.owner[place]
+    by_owner = pointing = 0  # sets of sides: a byte for each owner beyond them, and those with a pathway to here
     for side in range(SIDES):
-        there = survey.neighbours[place, side]
-        beyond = survey.owner[there]
-        vacant |= (beyond == _VACANT) << side
-        mine |= (beyond == _MINE) << side
-        theirs |= (beyond == _THEIRS) << side
+        there = survey.rules.neighbours[np.uint64(place), side]
+        by_owner |= 1 << 8 * survey.owner[there] + side
         pointing |= (survey.paths[there] >> (side + 3) % SIDES & 1) << side
-        edges += beyond >= _UNLAID
-        if beyond != _OUTSIDE:
-            add_neighbour(graph, SIDES * cell + side, graph.cell_of[board, there])
-    joins = survey.paths[place] & pointing & (mine if owner == _MINE else theirs)
-    survey.joins[place] = vacant if owner == _VACANT else joins
+        if survey.owner[there] != _OUTSIDE:
+            add_neighbour(graph, cell, survey.cell[there], side)
+    mine, theirs, vacant = by_owner >> 8 * _MINE & 255, by_owner >> 8 * _THEIRS & 255, by_owner >> 8 * _VACANT & 255
+    joins = survey.paths[place] & pointing & by_owner >> 8 * owner
+    survey.joins[place] = joins | vacant * one_if(owner == _VACANT)
     survey.liberties[place] = survey.paths[place] & vacant
-    graph.cells[cell, _EDGES] = edges / 3
-    graph.cells[cell, _ROOM] = count_bits(vacant) / 3
-    graph.cells[cell, _JOINS] = count_bits(joins) / 2
-    graph.cells[cell, _OWN_LIBERTIES] = count_bits(survey.liberties[place]) / 2
-    graph.cells[cell, _INCOMING + _MINE] = count_bits(pointing & mine) / 2
-    graph.cells[cell, _INCOMING + _THEIRS] = count_bits(pointing & theirs) / 2
+    features = row(graph.cells, cell)
+    features[_EDGES] = count_bits(by_owner >> 8 * _UNLAID) / 3
+    features[_ROOM] = count_bits(vacant) / 3
+    features[_JOINS] = count_bits(joins) / 2
+    features[_OWN_LIBERTIES] = count_bits(survey.liberties[place]) / 2
+    features[_INCOMING + _MINE] = count_bits(pointing & mine) / 2
+    features[_INCOMING + _THEIRS] = count_bits(pointing & theirs) / 2
     blanks = count_bits((mine | theirs) & ~pointing)
     for least in range(3):  # blank sides around a hex decide what still fits there
-        graph.cells[cell, _BLANKS + least] = blanks > least
+        features[_BLANKS + least] = one_if(blanks > least)
 
 
-@inner
-def _spread(survey: _Survey, first: int, found: Array) -> int:
+@inline
+def _spread(survey: _Survey, first: int, found: Pointer) -> int:
     """List the places joined to `first`, past none that has the clock's stamp, and count them."""
-    found[0], survey.stamps[first] = first, survey.clock[0]
+    clock = survey.clock[0]
+    found[0], survey.stamps[first] = first, clock
     size, searched = 1, 0
     while searched < size:
-        place = found[searched]
+        place = widen(found[searched])
         searched += 1
-        for side in range(SIDES):
-            there = survey.neighbours[place, side]
-            if survey.joins[place] >> side & 1 and survey.stamps[there] != survey.clock[0]:
-                found[size], survey.stamps[there] = there, survey.clock[0]
-                size += 1
+        joins = widen(survey.joins[place])
+        while joins:
+            found[size] = there = beyond(survey.rules, place, joins)
+            size += one_if(survey.stamps[there] != clock)
+            survey.stamps[there] = clock
+            joins &= joins - 1
     return size
 
 
-@inner
-def _add_group(graph: Graph, survey: _Survey, planes: Array, board: int, first: int) -> int:
+@inline
+def _add_group(graph: Graph, survey: _Survey, planes: Pointer, first: int) -> int:
     """Gives what the group adds to the mover's lead."""
     survey.clock[0] += 1
     group, owner = add_cluster(graph), survey.owner[first]
     size, liberties = _spread(survey, first, survey.chain), 0
     for index in range(size):
-        place = survey.chain[index]
+        place = widen(survey.chain[index])
         survey.done[place] = True
-        add_member(graph, group, _PIECE, graph.cell_of[board, place])
-        for side in range(SIDES):
-            there = survey.neighbours[place, side]
-            if survey.liberties[place] >> side & 1 and survey.stamps[there] != survey.clock[0]:
+        add_member(graph, group, _PIECE, survey.cell[place])
+        sides = widen(survey.liberties[place])
+        while sides:
+            there = beyond(survey.rules, place, sides)
+            sides &= sides - 1
+            if survey.stamps[there] != survey.clock[0]:
                 survey.stamps[there] = survey.clock[0]
                 liberties += 1
-                add_member(graph, group, _LIBERTY, graph.cell_of[board, there])
-    graph.clusters[group, owner] = 1.0
-    graph.clusters[group, _SIZE] = np.log(size)
-    graph.clusters[group, _LIBERTIES] = np.log(max(liberties, 1))
+                add_member(graph, group, _LIBERTY, survey.cell[there])
+    features = row(graph.clusters, group)
+    features[owner], features[_SIZE], features[_LIBERTIES] = 1.0, _LOGS[size], _LOGS[liberties]
     for most in range(4):
-        graph.clusters[group, _FEW_LIBERTIES + most] = liberties <= most + 1
-    if planes[board, 0, _IN_HAND_PLANES + 1 - owner]:
+        features[_FEW_LIBERTIES + most] = one_if(liberties <= most + 1)
+    if planes[_IN_HAND_PLANES + 1 - owner]:
         for index in range(size):
-            if not planes[board, survey.chain[index], _CHAOS_PLANE]:
-                _describe_cut(graph, survey, graph.cell_of[board, survey.chain[index]], survey.chain[index])
+            place = widen(survey.chain[index])
+            if not planes[_DEPTH * place + _CHAOS_PLANE]:
+                _describe_cut(row(graph.cells, survey.cell[place]), survey, place)
     return size if owner == _MINE else -size
 
 
-@inner
-def _describe_cut(graph: Graph, survey: _Survey, cell: int, place: int) -> None:
+@inline
+def _describe_cut(features: Pointer, survey: _Survey, place: int) -> None:
     """What would be left of a group if a chaos piece covered one of its pieces."""
     survey.clock[0] += 1
     survey.stamps[place] = survey.clock[0]
     parts = taken = weakened = 0
-    for side in range(SIDES):
-        there = survey.neighbours[place, side]
-        if survey.joins[place] >> side & 1 and survey.stamps[there] != survey.clock[0]:
+    joins = widen(survey.joins[place])
+    while joins:
+        there = beyond(survey.rules, place, joins)
+        joins &= joins - 1
+        if survey.stamps[there] != survey.clock[0]:
             size, liberties = _spread(survey, there, survey.part), 0
             for index in range(size):
                 liberties += count_bits(survey.liberties[survey.part[index]])
             parts += 1
             taken += size * (liberties == 0)
             weakened += size * (0 < liberties <= 2)
-    graph.cells[cell, _CUT_TAKES] = np.sqrt(taken)
-    graph.cells[cell, _CUT_WEAKENS] = np.sqrt(weakened) / 2
-    graph.cells[cell, _CUT_SPLITS] = parts > 1
-    graph.cells[cell, _COVERABLE] = 1.0
+    features[_CUT_TAKES], features[_CUT_WEAKENS] = np.sqrt(taken), np.sqrt(weakened) / 2
+    features[_CUT_SPLITS], features[_COVERABLE] = parts > 1, 1.0
 
 
-@inner
-def _describe_region(graph: Graph, survey: _Survey, board: int, first: int) -> int:
+@inline
+def _describe_region(graph: Graph, survey: _Survey, first: int) -> int:
     """Gives what the region adds to the mover's lead."""
     survey.clock[0] += 1
     size, touches = _spread(survey, first, survey.chain), 0
     for index in range(size):
         for side in range(SIDES):
-            touches |= 1 << survey.owner[survey.neighbours[survey.chain[index], side]]
+            touches |= 1 << survey.owner[survey.rules.neighbours[np.uint64(survey.chain[index]), side]]
     mine, theirs = touches & 0b11 == 1 << _MINE, touches & 0b11 == 1 << _THEIRS
     for index in range(size):
         survey.done[survey.chain[index]] = True
-        cell = graph.cell_of[board, survey.chain[index]]
-        graph.cells[cell, _SMALL_REGION] = 1 / size
-        graph.cells[cell, _TERRITORY + _MINE], graph.cells[cell, _TERRITORY + _THEIRS] = mine, theirs
+        features = row(graph.cells, survey.cell[survey.chain[index]])
+        features[_SMALL_REGION], features[_TERRITORY + _MINE], features[_TERRITORY + _THEIRS] = 1 / size, mine, theirs
     return size * (int(mine) - int(theirs))
 
 
-@inner
-def _describe_board(clusters: Array, planes: Array, board: int, lead: int, hexes: int) -> None:
-    clear(clusters, board)
-    komi, passed = planes[board, 0, KOMI_PLANE] / 2, planes[board, 0, _PASSED_PLANE]
-    moves_left = 100 * int(planes[board, 0, _MOVES_PLANES]) + planes[board, 0, _MOVES_PLANES + 1]
-    clusters[board, _BOARD] = 1.0
-    clusters[board, _BUILDING] = planes[board, 0, _BUILDING_PLANE]
-    clusters[board, _PASSED] = passed
-    clusters[board, _LEAD] = 2 * np.tanh((lead + komi) / hexes)
-    clusters[board, _AHEAD] = np.sign(lead + komi)
-    clusters[board, _PASS_WINS] = passed * np.sign(lead + komi)
-    clusters[board, _KOMI] = np.tanh(komi / hexes)
-    clusters[board, _MOVES] = min(moves_left / hexes, 2.0)
-    clusters[board, _ENDING] = 2 / (1 + moves_left)
-    clusters[board, _LAST_WORD] = (2 * (moves_left % 2) - 1) * np.exp(-moves_left / 8)
+@inline
+def _describe_board(features: Pointer, planes: Pointer, lead: int, hexes: int) -> None:
+    komi, passed = planes[KOMI_PLANE] / 2, planes[_PASSED_PLANE]
+    moves_left = 100 * int(planes[_MOVES_PLANES]) + planes[_MOVES_PLANES + 1]
+    features[_BOARD] = 1.0
+    features[_BUILDING] = planes[_BUILDING_PLANE]
+    features[_PASSED] = passed
+    features[_LEAD] = 2 * np.tanh((lead + komi) / hexes)
+    features[_AHEAD] = np.sign(lead + komi)
+    features[_PASS_WINS] = passed * np.sign(lead + komi)
+    features[_KOMI] = np.tanh(komi / hexes)
+    features[_MOVES] = min(moves_left / hexes, 2.0)
+    features[_ENDING] = 2 / (1 + moves_left)
+    features[_LAST_WORD] = (2 * (moves_left % 2) - 1) * np.exp(-moves_left / 8)
     for player in range(2):
-        clusters[board, _IN_HAND + player] = planes[board, 0, _IN_HAND_PLANES + player]
+        features[_IN_HAND + player] = planes[_IN_HAND_PLANES + player]

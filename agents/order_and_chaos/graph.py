@@ -14,8 +14,10 @@ from chaoszoo.agents.networks.graph_building import (
     add_cluster,
     add_member,
     add_neighbour,
-    clear,
+    add_position,
+    count,
     empty_graph,
+    trimmed,
 )
 from chaoszoo.envs.kernels.compiling import inner, kernel
 from chaoszoo.envs.kernels.intrinsics import Array, count_bits, lowest_bit
@@ -39,7 +41,7 @@ def make_graph(observations: Array, six_wins: bool) -> Graph:
     lines = 2 * _LINE_COUNT
     graph = empty_graph(len(observations), 2 * SQUARES, FEATURE_COUNTS, sides=1, clusters=lines, links=11 * lines)
     _fill(graph, np.ascontiguousarray(observations).reshape(len(observations), SQUARES, -1), six_wins)
-    return graph
+    return trimmed(graph)
 
 
 @kernel
@@ -49,17 +51,15 @@ def _fill(graph: Graph, planes: Array, six_wins: bool) -> None:
         for square in range(SQUARES):
             xs |= (planes[board, square, 0] != 0) << square
             os |= (planes[board, square, 1] != 0) << square
-        first_cell, first_line = graph.counts[CELLS], graph.counts[CLUSTERS]
-        clear(graph.clusters, board)
+        first_cell, whole = count(graph, CELLS), add_position(graph, board)
         _add_lines(graph, board, 0, xs, os, six_wins)
         _add_lines(graph, board, 1, os, xs, six_wins)
         blanks, order = ALL_SQUARES & ~(xs | os), planes[board, 0, ORDER_PLANE]
         _add_idle_moves(graph, board, blanks)
-        graph.clusters[board, _BOARD] = 1.0
-        graph.clusters[board, _OPEN] = np.log(1 + graph.counts[CLUSTERS] - first_line) / 2
-        _describe_turn(graph.clusters, board, board + 1, order, blanks)
-        _describe_turn(graph.clusters, first_line, graph.counts[CLUSTERS], order, blanks)
-        _describe_turn(graph.cells, first_cell, graph.counts[CELLS], order, blanks)
+        graph.clusters[whole, _BOARD] = 1.0
+        graph.clusters[whole, _OPEN] = np.log(count(graph, CLUSTERS) - whole) / 2
+        _describe_turn(graph.clusters, whole, count(graph, CLUSTERS), order, blanks)
+        _describe_turn(graph.cells, first_cell, count(graph, CELLS), order, blanks)
 
 
 @inner
@@ -91,25 +91,25 @@ def _add_square(graph: Graph, board: int, square: int) -> None:
     x, o = add_cell(graph), add_cell(graph)
     graph.cell_of[board, square], graph.cell_of[board, SQUARES + square] = x, o
     for cell, twin in ((x, o), (o, x)):
-        add_neighbour(graph, cell, twin)
-        add_member(graph, board, 0, cell)
+        add_neighbour(graph, cell, twin, 0)
+        add_member(graph, graph.starts[board, CLUSTERS], 0, cell)
 
 
 @inner
 def _add_idle_moves(graph: Graph, board: int, blanks: int) -> None:
-    cell, idlers = -1, 0
+    whole, cell, idlers = graph.starts[board, CLUSTERS], -1, 0
     for square in range(SQUARES):
         if blanks >> square & 1 and graph.cell_of[board, square] < 0:
             if not idlers:
                 cell = add_cell(graph)
                 graph.cells[cell, _IDLE] = 1.0
-                add_member(graph, board, 1, cell)
+                add_member(graph, whole, 1, cell)
             idlers += 1
             graph.cell_of[board, square] = graph.cell_of[board, SQUARES + square] = cell
-    graph.clusters[board, _IDLERS] = idlers / 6
-    graph.clusters[board, _ODD_IDLERS] = idlers % 2
-    graph.clusters[board, _NO_IDLERS] = idlers == 0
-    graph.clusters[board, _ONE_IDLER] = idlers == 1
+    graph.clusters[whole, _IDLERS] = idlers / 6
+    graph.clusters[whole, _ODD_IDLERS] = idlers % 2
+    graph.clusters[whole, _NO_IDLERS] = idlers == 0
+    graph.clusters[whole, _ONE_IDLER] = idlers == 1
 
 
 @inner

@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from chaoszoo.agents.networks.checkpoints import Architecture
-from chaoszoo.agents.networks.graph import GraphNetwork, head
+from chaoszoo.agents.networks.graph import GraphNetwork, SentGraph, head
+from chaoszoo.agents.networks.interface import Inputs, masked
 from chaoszoo.agents.order_and_chaos.graph import FEATURE_COUNTS, ORDER_PLANE, make_graph
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.order_and_chaos.encoding import PLANES
@@ -17,7 +18,7 @@ _POINTS = 10  # what an output of 1 stands for
 
 class OrderAndChaosNetwork(GraphNetwork):
     feature_counts = FEATURE_COUNTS
-    sides = 1
+    first_gains = (2, 0.5)  # all that matters comes through the layers, so they learn sooner if they start awake
 
     def __init__(self, architecture: Architecture) -> None:
         super().__init__(architecture)
@@ -25,25 +26,23 @@ class OrderAndChaosNetwork(GraphNetwork):
         self.board_head = head(architecture.width, architecture.hidden, 1)
         self.certainty = nn.Parameter(torch.tensor(0.3))  # of a win, for each point ahead
 
-    def forward(self, game: Game, observations: NDArray[np.int8], masks: NDArray[np.int8]) -> tuple[Tensor, Tensor]:
-        if game.settings.rounds == 1:
-            policy, points = self._play_round(game, observations, masks)
-        else:
-            # The return round, while it is yet to come, is worth what an empty board is.
-            empty = np.zeros_like(observations[:1])
-            empty[..., ORDER_PLANE] = 1
-            policy, points = self._play_round(
-                game, np.concatenate([observations, empty]), np.concatenate([masks, np.ones_like(masks[:1])])
-            )
-            corner = torch.from_numpy(observations[:, 0, 0]).to(self.device, torch.float32)
-            order_next = (1 - corner[:, _ROUND_PLANE]) * (1 - 2 * corner[:, ORDER_PLANE])
-            policy, points = policy[:-1], points[:-1] + corner[:, _LEAD_PLANE] + order_next * points[-1]
-        return policy, torch.stack([torch.tanh(self.certainty * points.detach()), points / game.score_scale], 1)
+    def features(self, game: Game, observations: NDArray[np.int8], masks: NDArray[np.int8]) -> tuple[SentGraph, Tensor]:
+        """The graph, and one square's planes."""
+        corner = self.send(observations[:, 0, 0].astype(np.float32))
+        if game.settings.rounds > 1:  # the return round, while it is yet to come, is worth what an empty board is
+            observations = np.concatenate([observations, np.zeros_like(observations[:1])])
+            observations[-1, ..., ORDER_PLANE] = 1
+        return self.send_graph(make_graph(observations, game.settings.six_wins)), corner
 
-    def _play_round(self, game: Game, observations: NDArray[np.int8], masks: NDArray[np.int8]) -> tuple[Tensor, Tensor]:
-        """The policy, and the points by which the mover should win this round."""
-        features = self.pass_messages(make_graph(observations, game.settings.six_wins))
-        logits, worth = features.spots(self.move_head(features.cells).float()).view(len(masks), -1, 2).unbind(2)
-        policy = self.masked(logits, masks)
+    def predict(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        game, masks, ((graph, spots), corner) = inputs
+        if game.settings.rounds > 1:
+            masks = torch.cat([masks, torch.ones_like(masks[:1])])
+        moves, boards = self.pass_messages(graph, self.move_head)
+        logits, worth = spots(moves).view(len(masks), -1, 2).unbind(2)
         # A position is as good as the moves that will be played in it, which pooling alone is slow to learn.
-        return policy, _POINTS * (self.board_head(features.boards)[:, 0] + (policy.detach().exp() * worth).sum(1))
+        points = _POINTS * (self.board_head(boards)[:, 0] + (masked(logits.detach(), masks).exp() * worth).sum(1))
+        if game.settings.rounds > 1:
+            order_next = (1 - corner[:, _ROUND_PLANE]) * (1 - 2 * corner[:, ORDER_PLANE])
+            logits, points = logits[:-1], points[:-1] + corner[:, _LEAD_PLANE] + order_next * points[-1]
+        return logits, torch.stack([torch.tanh(self.certainty * points.detach()), points / game.score_scale], 1)

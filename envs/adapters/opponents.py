@@ -38,7 +38,7 @@ def replies(
     The caller plays each reply in `games` before it asks for the next.
     """
     while len(rows := rows[await_other_player(games, seats)[rows]]):
-        waiting = games if len(rows) == len(games) else games[rows]
+        waiting = Positions(games.game, games.states.take(rows, axis=0))
         yield rows, opponent.act_batch(waiting, draw_seeds(rows))
 
 

@@ -97,9 +97,13 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
         return self.position.reward
 
     def _let_opponent_move(self) -> float:
-        games, opponent = Positions(self.game, self.position.state), self._opponent  # the same memory, not a copy
-        moves = replies(opponent, games, self.seat, _ONLY_ROW, lambda _: draw_seeds(self.np_random, 1))
-        return sum(self._play(int(actions[0]), f"the opponent {opponent.name}") for _, actions in moves)
+        position, opponent, paid = self.position, self._opponent, 0.0
+        games = Positions(self.game, position.state)  # the same memory, not a copy
+        for _, actions in replies(opponent, games, self.seat, _ONLY_ROW, lambda _: draw_seeds(self.np_random, 1)):
+            paid += self._play(int(actions[0]), f"the opponent {opponent.name}")
+            if position.player == self.seat:  # a quicker way to know than `replies` has
+                break
+        return paid
 
     def _observe(self) -> tuple[Observation, dict[str, Any]]:
         position = self.position

@@ -51,6 +51,11 @@ def inline(function: F) -> F:
     return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 
 
+def macro(function: F) -> F:
+    """Paste a function into its callers. Compiled on its own, it would compile all that it calls once more."""
+    return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
+
+
 def template(compile_: Callable[[Any], Any]) -> Callable[[F], F]:
     """Mark a function that serves any game, through its module's global `game`. See `specialise`."""
 

@@ -11,13 +11,15 @@ from chaoszoo import checks
 from chaoszoo.agents.agent import Agent
 from chaoszoo.agents.baselines import solver_of
 from chaoszoo.agents.names import AgentSpec, make_agent
+from chaoszoo.agents.networks.factories import Networks
+from chaoszoo.checks import printable
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.position import Position
 from chaoszoo.envs.positions import Positions, checked_actions, draw_seeds
 from chaoszoo.envs.registry import make_game
 from chaoszoo.errors import InputError
 from chaoszoo.evaluate.exact import suite
-from chaoszoo.evaluate.reports.text import Table, format_table, percent, printable
+from chaoszoo.evaluate.reports.text import Table, format_table, percent
 
 DEPTHS = ((10, 14), (15, 19), (20, 24))  # in blanks
 
@@ -116,10 +118,10 @@ class Grade:
         return f"<grade of {self.agent}: {percent(self.best_share)} best moves, {self.points_lost:.2f} points lost>"
 
 
-def grade(agent: AgentSpec, *, seed: int = 0, progress: bool = False) -> Grade:
+def grade(agent: AgentSpec, *, seed: int = 0, progress: bool = False, network: Networks = None) -> Grade:
     """Ask an agent for a move in each position of the suite, and compare it with the best."""
     seed = checks.integer("seed", seed, 0, 2**64 - 1)
-    player = make_agent(agent)
+    player = make_agent(agent, network=network)
     game, rng = _game_for(player), np.random.default_rng(seed)
     by_length: dict[int, list[suite.Problem]] = {}
     for problem in suite.shipped():

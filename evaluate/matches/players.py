@@ -13,8 +13,9 @@ import numpy as np
 
 from chaoszoo import checks
 from chaoszoo.agents.agent import Agent
-from chaoszoo.agents.names import NAMES, AgentSpec, make_agent
+from chaoszoo.agents.names import NAMES, AgentSpec, make_agent, split_search
 from chaoszoo.agents.networks.checkpoints import RUN_CHECKPOINTS, RUN_CONFIG, RUN_FINAL, read_info
+from chaoszoo.agents.networks.factories import Networks
 from chaoszoo.errors import InputError
 
 
@@ -26,8 +27,8 @@ class Player:
     agent: Agent
 
     @classmethod
-    def of(cls, spec: AgentSpec) -> "Player":
-        agent = make_agent(spec)
+    def of(cls, spec: AgentSpec, networks: Networks = None) -> "Player":
+        agent = make_agent(spec, network=networks)
         return cls(agent.name, agent.name, spec, agent)
 
 
@@ -52,7 +53,7 @@ class Lineup(NamedTuple):
     anchor: int
 
 
-def gather(given: Iterable[AgentSpec], anchor: AgentSpec, per_run: int | None) -> Lineup:
+def gather(given: Iterable[AgentSpec], anchor: AgentSpec, per_run: int | None, networks: Networks) -> Lineup:
     """A player that is given twice plays once, and the anchor joins if it is missing."""
     if per_run is not None:
         checks.integer("the number of checkpoints per run", per_run, 1, MAX_PLAYERS)
@@ -69,7 +70,7 @@ def gather(given: Iterable[AgentSpec], anchor: AgentSpec, per_run: int | None) -
             f"that makes {len(specs):,} players, over the limit of {MAX_PLAYERS}. "
             "Take fewer checkpoints from each run folder with --per-run."
         )
-    players = [Player.of(spec) for spec, _ in specs.values()]
+    players = [Player.of(spec, networks) for spec, _ in specs.values()]
     names = _told_apart(name or player.name for player, (_, name) in zip(players, specs.values(), strict=True))
     keys = _told_apart(map(_key, players))
     return Lineup(
@@ -128,12 +129,11 @@ def _training_point(player: Player) -> TrainingPoint | None:
 def _key(player: Player) -> str:
     """Weights and source files count by their contents, so saved games never pass to a changed player."""
     text = _text(player.spec)
-    if _is_file(text):
-        return _digest(text)
-    *prefix, last = text.split(":", 2)
-    if _is_file(last):  # a search over a checkpoint
-        return ":".join([*prefix, _digest(last)])
-    if prefix and (source := getattr(sys.modules.get(prefix[0].removesuffix(".py")), "__file__", None)):
+    search, guide = ("", text) if _is_file(text) else split_search(text)
+    if _is_file(guide):
+        return search + _digest(guide)
+    module, colon, _ = guide.partition(":")
+    if colon and (source := getattr(sys.modules.get(module.removesuffix(".py")), "__file__", None)):
         return f"{text}:{_digest(source)}"
     return player.name
 

@@ -27,12 +27,20 @@ class Scale(NamedTuple):
     def __call__(self, value: float) -> float:
         return self.start + (value - self.low) / ((self.high - self.low) or 1) * (self.end - self.start)
 
-    def ticks(self, most: int) -> list[int]:
-        """Round whole numbers within the range."""
-        least = max((self.high - self.low) / most, 1)
-        power = 10 ** math.floor(math.log10(least))
-        step: int = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
-        return list(range(math.ceil(self.low / step) * step, math.floor(self.high) + 1, step))
+    def ticks(self, most: int, finest: float = 1) -> list[float]:
+        """Round numbers within the range, at least `finest` apart."""
+        least = max((self.high - self.low) / most, finest)
+        power = 10.0 ** math.floor(math.log10(least))
+        step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
+        return [count * step for count in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
+
+
+class Point(NamedTuple):
+    steps: float
+    value: float
+    low: float  # of its interval
+    high: float
+    title: str = ""  # a point that has one gets a dot
 
 
 def whisker(value: float, interval: tuple[float, float], span: tuple[float, float], level: float) -> Element:
@@ -84,25 +92,47 @@ def training_curves(ratings: Sequence[Rating]) -> Element:
         marks.append(tag("line", x1=x.start, x2=x.end, y1=y(rival.elo), y2=y(rival.elo), class_="level"))
         labels.append((y(rival.elo), rival.name, "rival"))
     for number, (run, points) in enumerate(runs.items()):
-        series = f"series-{number % _SERIES_COLOURS}"
-        marks.append(tag("g", *_curve(points, x, y), class_=series))
+        series = _series(number)
+        curve = [Point(steps, each.elo, *each.interval, f"{each.name}: {each.elo:.0f}") for steps, each in points]
+        marks.append(tag("g", *_curve(curve, x, y), class_=series))
         labels.append((y(points[-1][1].elo), run, series))
     marks += _spread_labels(labels, x.end + 10, y)
     marks.append(tag("text", "training steps", x=(x.start + x.end) / 2, y=bottom + 36, text_anchor="middle"))
     return _svg((920, bottom + 42), "Elo against training steps", *marks)
 
 
-def _curve(points: Sequence[tuple[int, Rating]], x: Scale, y: Scale) -> list[Element]:
-    def path(heights: Sequence[float]) -> list[str]:
-        return [f"{x(steps):.1f},{y(height):.1f}" for (steps, _), height in zip(points, heights, strict=True)]
+def mean_curves(curves: Mapping[int, Sequence[Point]], description: str) -> Element:
+    """Curves against steps, each in its band. They go by their numbers in a `legend`."""
+    points = [point for curve in curves.values() for point in curve]
+    low, high = min(point.low for point in points), max(point.high for point in points)
+    room = (high - low) / 20 or abs(high) / 20 or 1
+    x, y = Scale(0, max(point.steps for point in points), 56, 420), Scale(low - room, high + room, 200, 10)
+    marks = _grid(x, y, most_across=5, most_up=5, finest_up=room / 10)
+    marks += [tag("g", *_curve(curve, x, y), class_=_series(number)) for number, curve in curves.items()]
+    return _svg((440, 224), description, *marks)
 
-    lows, highs = zip(*(rating.interval for _, rating in points), strict=True)
+
+def legend(names: Sequence[str]) -> Element:
+    swatches = (_svg((16, 12), "", tag("circle", cx=6, cy=6, r=5, class_=_series(n))) for n in range(len(names)))
+    return tag("ul", *(tag("li", *entry) for entry in zip(swatches, names, strict=True)), class_="legend")
+
+
+def _series(number: int) -> str:
+    return f"series-{number % _SERIES_COLOURS}"
+
+
+def _curve(points: Sequence[Point], x: Scale, y: Scale) -> list[Element]:
+    def path(heights: Sequence[float]) -> list[str]:
+        return [f"{x(point.steps):.1f},{y(height):.1f}" for point, height in zip(points, heights, strict=True)]
+
+    _, values, lows, highs, _ = zip(*points, strict=True)
     return [
         tag("polygon", points=" ".join(path(lows) + path(highs)[::-1])),
-        tag("polyline", points=" ".join(path([rating.elo for _, rating in points]))),
+        tag("polyline", points=" ".join(path(values))),
         *(
-            tag("circle", tag("title", f"{rating.name}: {rating.elo:.0f}"), cx=x(steps), cy=y(rating.elo), r=3.5)
-            for steps, rating in points
+            tag("circle", tag("title", each.title), cx=x(each.steps), cy=y(each.value), r=3.5)
+            for each in points
+            if each.title
         ),
     ]
 
@@ -118,19 +148,19 @@ def _spread_labels(labels: Sequence[tuple[float, str, str]], left: float, y: Sca
     return marks
 
 
-def _grid(x: Scale, y: Scale, most_across: int, most_up: int) -> list[Element]:
+def _grid(x: Scale, y: Scale, most_across: int, most_up: int, finest_up: float = 1) -> list[Element]:
     marks = [tag("line", x1=x.start, x2=x.end, y1=y.start, y2=y.start, class_="grid")]
-    for tick in y.ticks(most_up):
+    for tick in y.ticks(most_up, finest_up):
         marks.append(tag("line", x1=x.start, x2=x.end, y1=y(tick), y2=y(tick), class_="grid"))
         marks.append(tag("text", _brief(tick), x=x.start - 6, y=y(tick) + 4, text_anchor="end"))
     marks += [tag("text", _brief(at), x=x(at), y=y.start + 17, text_anchor="middle") for at in x.ticks(most_across)]
     return marks
 
 
-def _brief(number: int) -> str:
+def _brief(number: float) -> str:
     if abs(number) >= 10**6:
         return f"{number / 10**6:g}M"
-    return f"{number / 10**3:g}k" if abs(number) >= 10**4 else str(number)
+    return f"{number / 10**3:g}k" if abs(number) >= 10**4 else f"{number:.6g}"
 
 
 def _svg(size: tuple[int, int], description: str, *marks: Element) -> Element:

@@ -1,8 +1,14 @@
 """HTML and SVG as trees, so that whatever a name holds is written as text."""
 
-from xml.etree.ElementTree import Element
+from collections.abc import Iterable
+from importlib import resources
+from xml.etree.ElementTree import Element, tostring
 
-from chaoszoo.evaluate.reports.text import printable
+import chaoszoo
+from chaoszoo.checks import printable
+from chaoszoo.files import StrPath, write_atomically
+
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
 def tag(name: str, /, *children: Element | str, **attributes: str | float) -> Element:
@@ -18,3 +24,20 @@ def tag(name: str, /, *children: Element | str, **attributes: str | float) -> El
         else:
             element.text = (element.text or "") + printable(child)
     return element
+
+
+def write_page(path: StrPath, title: str, lead: str, sections: Iterable[Element]) -> None:
+    """A page that needs no other file, no network and no scripts."""
+    style = Element("style")
+    style.text = (resources.files("chaoszoo.evaluate.reports") / "page.css").read_text("utf-8")
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
+        tag("title", title),
+        style,
+    )
+    footer = tag("footer", f"chaoszoo {chaoszoo.__version__}")
+    body = tag("body", tag("h1", title), tag("p", lead), *sections, footer)
+    write_atomically(path, b"<!doctype html>\n" + tostring(tag("html", head, body, lang="en"), "utf-8", "html"))

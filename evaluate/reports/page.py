@@ -3,24 +3,21 @@
 import base64
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from importlib import resources
-from xml.etree.ElementTree import Element, tostring
+from xml.etree.ElementTree import Element
 
-import chaoszoo
 from chaoszoo.envs.position import Position
 from chaoszoo.envs.registry import make_game
 from chaoszoo.evaluate.evaluation import Evaluation
 from chaoszoo.evaluate.exact.grading import Grade, GradedMove
 from chaoszoo.evaluate.matches.matchup import Matchup
 from chaoszoo.evaluate.reports import charts
-from chaoszoo.evaluate.reports.markup import tag
+from chaoszoo.evaluate.reports.markup import tag, write_page
 from chaoszoo.evaluate.reports.text import Table, percent
 from chaoszoo.evaluate.round_robin import Tournament
-from chaoszoo.files import StrPath, check_output, write_atomically
+from chaoszoo.files import StrPath, check_output
 
 _MOST_FIGURES = 6
 _PICTURE_SIZE = (520, 520)
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
 def write_report(path: StrPath, result: Evaluation | Tournament, *, overwrite: bool = False) -> None:
@@ -30,19 +27,7 @@ def write_report(path: StrPath, result: Evaluation | Tournament, *, overwrite: b
         title, sections = "Tournament", _tournament(result)
     else:
         title, sections = f"Evaluation of {result.agent}", _evaluation(result)
-    style = Element("style")
-    style.text = (resources.files("chaoszoo.evaluate.reports") / "page.css").read_text("utf-8")
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
-        tag("title", title),
-        style,
-    )
-    footer = tag("footer", f"chaoszoo {chaoszoo.__version__}")
-    body = tag("body", tag("h1", title), tag("p", result.heading()), *sections, footer)
-    write_atomically(path, b"<!doctype html>\n" + tostring(tag("html", head, body, lang="en"), "utf-8", "html"))
+    write_page(path, title, result.heading(), sections)
 
 
 def _evaluation(evaluation: Evaluation) -> Iterator[Element]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 
+from chaoszoo.checks import printable
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.registry import make_game
 
@@ -16,11 +17,6 @@ def format_table(rows: Table) -> str:
     return "\n".join(
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in cells
     )
-
-
-def printable(text: str) -> str:
-    """A name with its control characters spelt out, so that it can't steer a terminal."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def percent(share: float) -> str:

@@ -1,7 +1,9 @@
-"""A confidence interval for a score, from paired games."""
+"""Confidence intervals: for a score from paired games, and for a mean over runs."""
+
+import math
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 PAIR_SCORES = np.linspace(0, 1, 5)  # what two games can average
 CONFIDENCE = 0.95
@@ -25,3 +27,16 @@ def _lower_end(counts: np.ndarray) -> float:
     seen = shapes > 0
     weights = np.random.default_rng(0).dirichlet(shapes[seen], _DRAWS)
     return float(np.quantile(weights @ PAIR_SCORES[seen], (1 - CONFIDENCE) / 2))
+
+
+def mean_interval(samples: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Student's 95% interval for the mean over the first axis, which must hold at least two samples."""
+    reach = _student_quantile(len(samples) - 1) * samples.std(axis=0, ddof=1) / math.sqrt(len(samples))
+    return samples.mean(axis=0) - reach, samples.mean(axis=0) + reach
+
+
+def _student_quantile(freedom: int) -> float:
+    """With t = √freedom × tan(angle), the angle's density is a power of its cosine, which is easy to sum."""
+    edges = np.linspace(0, np.pi / 2, 20_001)
+    mass = np.cumsum(np.cos((edges[1:] + edges[:-1]) / 2) ** (freedom - 1))
+    return math.sqrt(freedom) * math.tan(np.interp(CONFIDENCE * mass[-1], mass, edges[1:]))

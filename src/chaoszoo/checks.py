@@ -23,6 +23,11 @@ def quoted(value: object) -> str:
         return "a value too long to show"
 
 
+def printable(text: str) -> str:
+    """A name with its control characters spelt out, so that it can't steer a terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that isn't among `known`, suggesting the nearest."""
     names = list(known)

@@ -33,7 +33,7 @@ def test_a_run_shows_progress_logs_and_records_a_config_that_repeats_it(capsys):
     assert read_info(run / "final.safetensors").game.options["six_wins"] is False
 
     config = tomllib.loads((run / "config.toml").read_text())
-    assert (config["seed"], config["steps"], config["version"]) == (5, 600, 1)
+    assert (config["seed"], config["steps"], config["version"]) == (5, 600, 2)
     manual = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
     assert [name for name in [*config, *logged(run)] if f"`{name}`" not in manual] == []
 
@@ -43,7 +43,7 @@ def test_a_run_shows_progress_logs_and_records_a_config_that_repeats_it(capsys):
 
 @pytest.mark.parametrize("recipe", sorted((ROOT / "configs").glob("*.toml")), ids=lambda path: path.stem)
 def test_every_shipped_recipe_runs(recipe):
-    assert command(recipe.stem, "--steps", "1", "--out", "run") == 0
+    assert command(recipe.stem, "--steps", "1", "--out", "run", "--set", "compile=false") == 0
     assert recipe.stem.startswith(read_info("run/final.safetensors").game.name)
 
 
@@ -99,7 +99,7 @@ def test_bad_arguments_are_refused_before_anything_is_written(capsys, arguments,
         ("game = order_and_chaos", "line 1"),
         ("minutes = 1", "names no game"),
         ('game = "order_and_chaos"\nentropyy = 1', "Did you mean 'entropy'"),
-        ('game = "order_and_chaos"\nversion = 2', "Upgrade"),
+        ('game = "order_and_chaos"\nversion = 3', "Upgrade"),
         ('game = "order_and_chaos"\nversion = "1"', "must be a whole number"),
         ('game = "order_and_chaos"\nrules = 3', "must be a table"),
         ('game = "order_and_chaos"\nseed = 1\nSEED = 2', "twice"),

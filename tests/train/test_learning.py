@@ -1,4 +1,4 @@
-"""PPO learns, with the right signs and the mask in place."""
+"""PPO learns, with the right signs and the mask in place. Each bar holds for seeds 0 to 9, in both precisions."""
 
 import numpy as np
 import pytest
@@ -16,12 +16,12 @@ def score(agent, opponent="random", **options):
 
 
 def test_order_and_chaos_is_learnt_in_whole_matches_where_a_player_moves_twice(tmp_path):
-    final = train("order_and_chaos", tmp_path, steps=20_000, variants=[], **SMALL)
+    final = train("order_and_chaos", tmp_path, steps=30_000, variants=[], **SMALL)
     assert score(final) > 0.95
 
 
 def test_noise_and_spiral_is_learnt_and_carries_over_to_another_board(tmp_path):
-    final = train("noise_and_spiral", tmp_path, steps=25_000, rules={"board": "hex19"}, **SMALL)
+    final = train("noise_and_spiral", tmp_path, steps=30_000, rules={"board": "hex19"}, **SMALL)
     assert score(final) > 0.9
     assert score(final, board="hex37") > 0.9
 

@@ -19,6 +19,7 @@ class RunFolder:
         self.path = Path(path)
         self.config = self.path / RUN_CONFIG
         self.state = self.path / "resume.safetensors"
+        self.metrics = self.path / "metrics.csv"
         self.final = self.path / RUN_FINAL
         self.first_weights = self.path / "start.safetensors"
         self.opponent = self.path / "opponent.safetensors"

@@ -1,4 +1,4 @@
-"""What a run shows of itself: a progress bar, scores against the baselines, and TensorBoard logs."""
+"""What a run shows of itself: a progress bar, its scores, metrics.csv and TensorBoard logs."""
 
 import collections
 import os
@@ -15,17 +15,23 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 from tqdm import tqdm
 
+from chaoszoo.checks import printable
+from chaoszoo.train.runs.folder import RunFolder
+from chaoszoo.train.runs.metrics import SCORE, MetricsFile
+
 
 class Meter:
     """Means of named numbers, and seconds spent, over one iteration."""
 
     def __init__(self) -> None:
-        self._numbers: dict[str, list[float]] = collections.defaultdict(list)
+        self._sums: dict[str, float] = collections.defaultdict(float)
+        self._counts: dict[str, int] = collections.defaultdict(int)
         self._seconds: dict[str, float] = collections.defaultdict(float)
         self._started = time.perf_counter()
 
     def note(self, name: str, numbers: ArrayLike) -> None:
-        self._numbers[name].extend(np.ravel(numbers).tolist())
+        self._sums[name] += float(np.sum(numbers))
+        self._counts[name] += np.size(numbers)
 
     @contextmanager
     def timing(self, name: str) -> Iterator[None]:
@@ -35,7 +41,7 @@ class Meter:
 
     def read(self, samples: int) -> dict[str, float]:
         whole = time.perf_counter() - self._started
-        means = {name: sum(numbers) / len(numbers) for name, numbers in self._numbers.items() if numbers}
+        means = {name: self._sums[name] / count for name, count in self._counts.items() if count}
         shares = {f"time/{name}": seconds / whole for name, seconds in self._seconds.items()}
         return {**means, **shares, "time/samples_per_second": samples / whole}
 
@@ -43,10 +49,11 @@ class Meter:
 class Monitor(ExitStack):
     """With no folder, as on all ranks but the first, it shows and writes nothing."""
 
-    def __init__(self, folder: Path | None, steps: int, progress: float, show: bool) -> None:
+    def __init__(self, folder: RunFolder | None, steps: int, progress: float, show: bool) -> None:
         super().__init__()
         self._show = show = show and folder is not None
-        log = folder / f"events.out.tfevents.{time.time_ns()}" if folder else Path(os.devnull)
+        self._metrics = MetricsFile(folder.metrics, steps) if folder else None
+        log = folder.path / f"events.out.tfevents.{time.time_ns()}" if folder else Path(os.devnull)
         # TensorBoard's own writer has a thread, which would hide a full disk from the run.
         self._writer = RecordWriter(self.enter_context(log.open("wb", buffering=0)))
         self._write(file_version="brain.Event:2")
@@ -64,21 +71,23 @@ class Monitor(ExitStack):
         )
 
     def iteration(self, steps: int, progress: float, metrics: Mapping[str, float]) -> None:
-        self._log(steps, metrics)
+        values = [Summary.Value(tag=name, simple_value=number) for name, number in metrics.items()]
+        self._write(step=steps, summary=Summary(value=values))
+        if self._metrics:
+            self._metrics.add({"steps": steps, **metrics})
         self._bar.set_postfix_str(f"{steps:,} steps, {metrics['time/samples_per_second']:,.0f}/s", refresh=False)
         self._bar.update(min(progress, 1.0) - self._bar.n)
+        scores = [f"{score:.0%} against {tag[len(SCORE) :]}" for tag, score in metrics.items() if tag.startswith(SCORE)]
+        if scores:
+            self.say(f"{steps:>13,} steps: {', '.join(scores)}")
 
-    def evaluation(self, steps: int, scores: Mapping[str, float]) -> None:
-        self._log(steps, {f"score/{opponent}": score for opponent, score in scores.items()})
-        self.say(f"{steps:>13,} steps: " + ", ".join(f"{score:.0%} against {name}" for name, score in scores.items()))
+    def sync(self) -> None:
+        if self._metrics:
+            self._metrics.sync()
 
     def say(self, line: str) -> None:
         if self._show:
-            self._bar.write(line, file=sys.stderr)
-
-    def _log(self, steps: int, metrics: Mapping[str, float]) -> None:
-        values = [Summary.Value(tag=name, simple_value=number) for name, number in metrics.items()]
-        self._write(step=steps, summary=Summary(value=values))
+            self._bar.write(printable(line), file=sys.stderr)
 
     def _write(self, **fields: object) -> None:
         self._writer.write(Event(wall_time=time.time(), **fields).SerializeToString())

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import torch
 from numpy.typing import NDArray
 
@@ -19,9 +20,8 @@ _MAX_BYTES = 2**34  # more than the largest network and its optimiser take
 
 
 def games_in_progress(learner: Learner) -> dict[str, NDArray[Any]]:
-    """Every rank's. It raises if the network has diverged, so that such a state is never saved."""
-    first, ranks = learner.self_plays[0], learner.ranks
-    learner.act(first.game, *first.positions.observe())
+    """Every rank's."""
+    ranks = learner.ranks
     fingerprint = zlib.crc32(b"".join(array.tobytes() for array in get_weights(learner.network).values()))
     if len(set(ranks.gather(fingerprint))) > 1:
         raise TrainingError("the ranks' weights have drifted apart. Resume on hosts with one kind of processor.")
@@ -54,10 +54,7 @@ def read_state(path: StrPath, learner: Learner) -> None:
         learner.steps, learner.iterations = info.steps, int(description["iterations"])
         learner.seconds = float(description["seconds"])
         _restore_optimiser(learner.optimiser, _under("optimiser.", arrays))
-        for number, games in enumerate(learner.self_plays):
-            # A rank that the run didn't have before keeps its new games.
-            if saved := _under(f"games.{learner.ranks.rank}.{number}.", arrays):
-                games.restore(saved)
+        _restore_games(learner, _under("games.", arrays))
     except (KeyError, IndexError, RuntimeError, TypeError, ValueError):
         raise InputError(
             f"{path} doesn't fit the run's config. Undo any change to config.toml, "
@@ -71,9 +68,17 @@ def spent(state: StrPath) -> tuple[int, float]:
     return info.steps, checks.number(f"the seconds in {state}", description.get("seconds"), 0)
 
 
+def _restore_games(learner: Learner, saved: Arrays) -> None:
+    """All ranks' games are shared out again, since their number may have changed."""
+    savers = sorted({int(name.partition(".")[0]) for name in saved})
+    for number, (games, (_, count)) in enumerate(zip(learner.self_plays, learner.config.variant_games(), strict=True)):
+        pooled = {name: np.concatenate([saved[f"{rank}.{number}.{name}"] for rank in savers]) for name in games.save()}
+        games.restore(pooled, learner.ranks.share_of(learner.ranks.all_games(learner.config, count)))
+
+
 def _restore_optimiser(optimiser: torch.optim.Optimizer, saved: Arrays) -> None:
     parameters = optimiser.param_groups[0]["params"]
-    if "steps" in saved:  # run folders of version 1 have SOAP's state by the shape of each stack
+    if "steps" in saved:  # the first release kept SOAP's state by the shape of each stack
         shapes = {id(stack[0]): shape for shape, stack in stacks(parameters).items()}
         states = {
             number: {"step": saved["steps"], **_under("{}x{}.".format(*shapes[id(parameter)]), saved)}

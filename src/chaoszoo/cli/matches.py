@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from chaoszoo.cli.settings import add_game_arguments, read_settings
+from chaoszoo.cli.settings import add_game_arguments, add_network_argument, read_settings
 from chaoszoo.errors import InputError
 from chaoszoo.files import check_output
 
@@ -19,6 +19,7 @@ AGENT_HELP = "a checkpoint's path, random, heuristic, mcts:N, search:N:CHECKPOIN
 def add_match_arguments(parser: argparse.ArgumentParser, games: int) -> None:
     add = parser.add_argument
     add_game_arguments(parser)
+    add_network_argument(parser)
     add("--games", type=int, default=games, metavar="N", help=f"between two players; even (default: {games})")
     add("--seed", type=int, default=0, metavar="N", help="decides the openings and all other chance (default: 0)")
     add("--opening", type=int, metavar="N", help="random moves forced at the start of each round (default: by game)")
@@ -38,7 +39,7 @@ def prepare(arguments: argparse.Namespace, *other_outputs: str | None) -> dict[s
         raise InputError(f"{twice[0]} is given for two outputs. Give each a file of its own.")
     if arguments.report is not None:
         check_output(arguments.report, "report", arguments.overwrite)
-    passed_on = ("game", "games", "seed", "opening", "workers", "records", "overwrite")
+    passed_on = ("game", "games", "seed", "opening", "workers", "records", "overwrite", "network")
     return {
         **{name: getattr(arguments, name) for name in passed_on},
         "options": read_settings(arguments.rules),

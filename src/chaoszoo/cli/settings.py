@@ -19,6 +19,14 @@ def add_game_arguments(parser: argparse.ArgumentParser) -> None:
     add_rules_argument(parser)
 
 
+def add_network_argument(
+    parser: argparse.ArgumentParser, description: str = "your own network, for checkpoints that need it"
+) -> None:
+    parser.add_argument(
+        "--network", action="append", default=[], metavar="MODULE:NAME", help=f"{description}; repeat it for several"
+    )
+
+
 def add_rules_argument(parser: argparse.ArgumentParser) -> None:
     add_settings_argument(parser, "--rules", "the game's options, such as board=hex61 or board=@drawing.txt")
 

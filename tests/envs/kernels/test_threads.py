@@ -2,7 +2,6 @@
 
 import concurrent.futures
 import gc
-import os
 import pickle
 import subprocess
 import sys
@@ -39,7 +38,7 @@ def play(batch, between=lambda: None):
 @pytest.fixture
 def many_cores(monkeypatch):
     """A batch starts no more threads than there are cores."""
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _process: set(range(8)), raising=False)
+    monkeypatch.setattr("chaoszoo.envs.kernels.worker_pool.usable_cores", lambda: 8)
 
 
 def run_script(tmp_path, body):

@@ -3,10 +3,12 @@
 import resource
 import shutil
 import signal
+import tomllib
 from pathlib import Path
 
 import pytest
-from training import TINY, TINY_STEPS, as_flags, running, same_weights, saved_steps, wait_for_steps
+from training import TINY, TINY_STEPS, as_flags, metrics, running, same_weights, saved_steps, wait_for_steps
+from users_networks import Greedy
 
 import chaoszoo
 from chaoszoo.agents import read_info
@@ -46,6 +48,8 @@ def test_a_run_stopped_in_every_way_ends_with_the_weights_of_one_that_never_was(
     unbroken = train("noise_and_spiral", tmp_path / "unbroken", rules=rules, **settings | {"save_seconds": 1000})
     assert same_weights(final, unbroken)
     assert not list(run.rglob("*.partial"))
+    for column in ("steps", "loss/policy"):
+        assert metrics(run)[column] == metrics(unbroken.parent)[column]
 
 
 def test_a_write_that_fails_halfway_leaves_the_last_save_whole(tmp_path):
@@ -67,7 +71,7 @@ def test_a_write_that_fails_halfway_leaves_the_last_save_whole(tmp_path):
 def test_divergence_stops_the_run_with_its_cause_and_overwrites_nothing(tmp_path):
     train("order_and_chaos", tmp_path, steps=1, **TINY | {"depth": 4, "save_seconds": 0})
     good = {file: file.read_bytes() for file in tmp_path.rglob("*.safetensors")}
-    with pytest.raises(TrainingError, match=r"diverged: .* is (nan|-?inf)"):
+    with pytest.raises(TrainingError, match=r"diverged: .* is (nan|-?inf|[\d.]+e\+)"):
         resume(tmp_path, steps=10_000, learning_rate=1e6)
     assert {file: file.read_bytes() for file in tmp_path.rglob("*.safetensors")} == good
     assert read_info(resume(tmp_path, steps=200, learning_rate=1e-3)).steps >= 200
@@ -94,3 +98,40 @@ def test_a_run_folder_of_version_1_resumes(tmp_path, game):
     run = shutil.copytree(FIXTURES / f"run_v1_{game}", tmp_path / "run")
     before = saved_steps(run)
     assert read_info(resume(run, steps=before + 1)).steps == before + TINY_STEPS
+
+
+def test_a_recipe_of_version_1_keeps_the_defaults_of_version_1(tmp_path):
+    """The fixture's config.toml lists every setting as that release resolved it."""
+    for game in ("order_and_chaos", "noise_and_spiral"):
+        then = tomllib.loads((FIXTURES / f"run_v1_{game}" / "config.toml").read_text())
+        (tmp_path / "recipe.toml").write_text(f'game = "{game}"')
+        given = {name: then[name] for name in [*TINY, "learning_rate", "rules"]}
+        now = tomllib.loads(
+            train(tmp_path / "recipe.toml", tmp_path / game, steps=1, **given).with_name("config.toml").read_text()
+        )
+        assert {name: now[name] for name in then} == then | {"steps": 1}
+
+
+@pytest.mark.parametrize("network", ["graph", "resnet", "own"])
+def test_a_run_folder_of_version_2_resumes(tmp_path, network):
+    run = shutil.copytree(FIXTURES / f"run_v2_{network}", tmp_path / "run")
+    before = metrics(run)["steps"]
+    resume(run, steps=int(before[-1]) + 1)
+    assert metrics(run)["steps"] == [*before, before[-1] + TINY_STEPS]
+
+
+def test_a_run_is_judged_by_the_memory_that_is_there(tmp_path, monkeypatch):
+    settings = TINY | {"steps": 1, "games": 2048, "horizon": 1, "minibatches": 1, "width": 128}
+    monkeypatch.setattr("chaoszoo.train.runs.memory.available_memory", lambda: 2**27)
+    with pytest.raises(chaoszoo.InputError, match=r"over the limit of 0\.1 GB that this machine has free"):
+        train("noise_and_spiral", tmp_path / "run", **settings)
+    assert not list(tmp_path.iterdir())
+    assert read_info(train("noise_and_spiral", tmp_path / "run", **settings | {"minibatches": 16})).steps == 2048
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_running_out_of_memory_is_explained_and_leaves_the_run_whole(tmp_path, ranks):
+    with pytest.raises(TrainingError, match="memory ran out"):
+        train("order_and_chaos", tmp_path, network=Greedy, steps=4 * TINY_STEPS, save_seconds=0, ranks=ranks, **TINY)
+    assert saved_steps(tmp_path) == 2 * TINY_STEPS
+    assert read_info(resume(tmp_path, games=8, horizon=2, steps=2 * TINY_STEPS + 1)).steps == 2 * TINY_STEPS + 16

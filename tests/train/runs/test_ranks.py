@@ -1,14 +1,23 @@
-"""Two ranks under torchrun, on loopback."""
+"""Two ranks on loopback: started by the run itself, and by torchrun."""
 
 import os
 import signal
 import socket
+import sys
+import threading
+import time
+from pathlib import Path
 
+import pytest
 from safetensors.numpy import load_file
-from training import SMALL, TINY, as_flags, running, same_weights, saved_steps, wait_for_steps
+from training import SMALL, TINY, TINY_STEPS, as_flags, metrics, running, same_weights, saved_steps, wait_for_steps
+from users_networks import Linear
 
+from chaoszoo import InputError
 from chaoszoo.agents import read_info
 from chaoszoo.evaluate import evaluate
+from chaoszoo.host import usable_cores
+from chaoszoo.train import train
 
 # The command line, in a rank that tells its process id and, at the end, its own weights.
 RANK = """
@@ -25,26 +34,24 @@ sys.exit(status)
 """
 
 
-def torchrun(folder, *arguments):
+def torchrun(folder, *arguments, restarts=0):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     (folder / "rank.py").write_text(RANK)
-    flags = ["--nproc-per-node", 2, "--master-addr", "127.0.0.1", "--master-port", port]
+    flags = ["--nproc-per-node", 2, "--master-addr", "127.0.0.1", "--master-port", port, "--max-restarts", restarts]
     return running("-m", "torch.distributed.run", *flags, folder / "rank.py", "train", *arguments)
 
 
 def test_ranks_learn_as_one_and_resume_after_one_is_killed(tmp_path):
     run, settings = tmp_path / "run", SMALL | {"save_seconds": 0}
-    with torchrun(tmp_path, "order_and_chaos", "--steps", 30_000, "--out", run, *as_flags(settings)) as process:
+    command = ["order_and_chaos", "--steps", 30_000, "--out", run, "--resume-if-exists", *as_flags(settings)]
+    with torchrun(tmp_path, *command, restarts=1) as process:
         wait_for_steps(run, 3000, process)
         os.kill(int((tmp_path / "rank1.pid").read_text()), signal.SIGKILL)
-        process.communicate()
-    assert process.returncode != 0
-    assert saved_steps(run) < 30_000
-
-    with torchrun(tmp_path, "--resume", run) as process:
-        said = process.communicate()[1]
+        said = process.communicate(timeout=300)[1]
+    assert said.count("Training order_and_chaos") == 2
+    assert metrics(run)["steps"] == list(range(512, 30_512, 512))
     assert process.returncode == 0, said
     assert same_weights(tmp_path / "rank0.safetensors", tmp_path / "rank1.safetensors")
     assert same_weights(tmp_path / "rank1.safetensors", run / "final.safetensors")
@@ -56,8 +63,63 @@ def test_ranks_learn_as_one_and_resume_after_one_is_killed(tmp_path):
 def test_ranks_stop_together_on_a_time_budget(tmp_path):
     run = tmp_path / "run"
     with torchrun(tmp_path, "order_and_chaos", "--minutes", 0.02, "--out", run, *as_flags(TINY)) as process:
-        said = process.communicate()[1]
+        said = process.communicate(timeout=300)[1]
     assert process.returncode == 0, said
     assert same_weights(tmp_path / "rank0.safetensors", tmp_path / "rank1.safetensors")
-    assert read_info(run / "final.safetensors").steps % (2 * TINY["games"] * TINY["horizon"]) == 0
+    assert read_info(run / "final.safetensors").steps % TINY_STEPS == 0
     assert len(list(run.glob("events.*"))) == 1
+
+
+def test_in_a_recipe_of_version_1_each_of_torchruns_ranks_plays_all_the_games_of_each_seed(tmp_path):
+    (tmp_path / "old.toml").write_text('game = "order_and_chaos"')
+    with torchrun(
+        tmp_path, tmp_path / "old.toml", "--steps", 1, "--seeds", 0, 1, "--out", tmp_path, *as_flags(TINY)
+    ) as process:
+        said = process.communicate(timeout=300)[1]
+    assert process.returncode == 0, said
+    assert saved_steps(tmp_path / "seed_0") == saved_steps(tmp_path / "seed_1") == 2 * TINY_STEPS
+
+
+def children(process):
+    return list(map(int, Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()))
+
+
+def has_ended(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+    except OSError:
+        return True
+
+
+@pytest.mark.skipif(usable_cores() < 2 or sys.platform != "linux", reason="needs two cores, and /proc")
+def test_a_run_takes_the_cores_and_whoever_is_stopped_no_rank_and_no_row_is_left_behind(tmp_path):
+    run, settings = tmp_path / "run", SMALL | {"save_seconds": 0, "steps": 10**9}
+    del settings["threads"]
+    command = ["-m", "chaoszoo", "train", "order_and_chaos", "--out", run, "--resume-if-exists", *as_flags(settings)]
+    for victim, stop, flags, status, words in [
+        ("leader", signal.SIGKILL, [], -signal.SIGKILL, "(2 × cpu"),
+        ("other", signal.SIGKILL, [], 2, "a rank ended with status -9"),
+        ("leader", signal.SIGINT, ["--ranks", 3], 130, "Saved"),
+        ("leader", signal.SIGTERM, ["--threads", 1], -signal.SIGTERM, "(cpu"),
+    ]:
+        with running(*command, *flags, threads=2) as process:
+            wait_for_steps(run, saved_steps(run) + 1000, process)
+            others = children(process)
+            os.kill(process.pid if victim == "leader" else others[0], stop)
+            said = process.communicate(timeout=60)[1]  # which ends only when every rank has closed the pipe
+        assert (process.returncode, words in said, "Traceback" in said) == (status, True, False), said
+        assert len(others) == {"--ranks": 2, "--threads": 0}.get((flags and flags[0]) or None, 1)
+        deadline = time.monotonic() + 30
+        while not all(map(has_ended, others)):
+            assert time.monotonic() < deadline
+    assert metrics(run)["steps"] == list(range(512, saved_steps(run) + 1, 512))
+
+
+def test_a_network_that_cannot_be_sent_trains_in_one_process_unless_ranks_were_asked_for(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("chaoszoo.train.runs.machine.cores", lambda: 2)
+    lock = threading.Lock()
+    settings = SMALL | {"network": lambda game: lock and Linear(game), "steps": 1, "threads": None}
+    with pytest.raises(InputError, match="can't be sent to another rank"):
+        train("order_and_chaos", tmp_path, ranks=2, **settings)
+    assert read_info(train("order_and_chaos", tmp_path, **settings)).steps == 512
+    assert "training in one process" in capsys.readouterr().err

@@ -3,7 +3,7 @@
 import argparse
 
 from chaoszoo.cli.board import add_server_arguments
-from chaoszoo.cli.settings import add_game_arguments, read_settings
+from chaoszoo.cli.settings import add_game_arguments, add_network_argument, read_settings
 from chaoszoo.envs.registry import GAMES
 
 
@@ -15,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="more agents to offer, such as a checkpoint; the first is your opponent (default: pretrained)",
     )
     add_game_arguments(parser)
+    add_network_argument(parser)
     add_server_arguments(parser)
 
 
@@ -27,7 +28,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     # `chaoszoo play noise_and_spiral` can only mean the game.
     name = arguments.game or next((word for word in arguments.agents if word in GAMES), None)
-    players = {spec: Player.of(spec) for spec in arguments.agents if spec not in GAMES}
+    players = {spec: Player.of(spec, arguments.network) for spec in arguments.agents if spec not in GAMES}
     opponent = list(players.values())[:1]
     if name is None and not any(player.agent.game for player in opponent):
         name = Launch.game

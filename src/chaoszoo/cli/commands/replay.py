@@ -3,6 +3,7 @@
 import argparse
 
 from chaoszoo.cli.board import add_record_arguments, add_server_arguments, read_chosen_records
+from chaoszoo.cli.settings import add_network_argument
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -10,6 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--agents", nargs="+", default=[], metavar="AGENT", help="more agents to analyse with or to play on against"
     )
+    add_network_argument(parser)
     add_server_arguments(parser)
 
 
@@ -27,6 +29,6 @@ def run(arguments: argparse.Namespace) -> None:
     offered = dict(enumerate(records[skipped : skipped + MAX_OPEN_GAMES], skipped + 1))
     if len(offered) < len(records):
         print(f"Opening games {min(offered):,} to {max(offered):,} of {len(records):,}. For others, give --number.")
-    agents = {spec: make_agent(spec) for spec in arguments.agents}
+    agents = {spec: make_agent(spec, network=arguments.network) for spec in arguments.agents}
     launch = Launch(chosen.game.name, agents=agents, records=offered, number=arguments.number)
     serve(launch, arguments.port, open_browser=not arguments.no_browser)

@@ -1,0 +1,57 @@
+"""A user's own networks, by name. A checkpoint only says which it needs: the user must hand that one over."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from chaoszoo import checks
+from chaoszoo.agents.networks.checkpoints import BUILT_IN, Architecture
+from chaoszoo.agents.policies import import_named
+from chaoszoo.envs.game import Game
+from chaoszoo.errors import InputError
+
+Factory = Callable[[Game], Any]  # gives a torch module
+NetworkSpec = Factory | str  # or its module:name, or a built-in network's name
+Networks = NetworkSpec | Sequence[NetworkSpec] | None
+
+
+def listed(networks: Networks) -> list[NetworkSpec]:
+    return [] if networks is None else list(networks) if isinstance(networks, list | tuple) else [networks]  # type: ignore[list-item]
+
+
+def name_of(network: NetworkSpec) -> str:
+    """What a config and a checkpoint call it."""
+    if isinstance(network, str):
+        module, colon, name = network.strip().partition(":")
+        return f"{module.removesuffix('.py')}:{name}" if colon else module.lower()
+    while isinstance(network, functools.partial):
+        network = network.func
+    if not callable(network) or not hasattr(network, "__qualname__"):
+        raise InputError(
+            f"a network is graph, resnet, or a class or function that makes a torch module from a game, not "
+            f"{checks.quoted(network)}. Give MyNet, not MyNet(game)."
+        )
+    return f"{network.__module__}:{network.__qualname__}"
+
+
+def same_network(name: str, other: str) -> bool:
+    """A script is `__main__` when it trains, and has a name of its own when it is imported."""
+    (module, _, own), (others_module, _, others) = name.partition(":"), other.partition(":")
+    return name == other or (own == others and "__main__" in (module, others_module))
+
+
+def find_factory(architecture: Architecture, networks: Networks, source: object) -> Factory | None:
+    """The one among `networks` that a checkpoint needs, or None if it needs none."""
+    needed = architecture.network
+    if needed in BUILT_IN:
+        return None
+    fitting = [each for each in listed(networks) if same_network(name_of(each), needed)]
+    exact = [each for each in fitting if name_of(each) == needed]
+    if not exact and len(set(map(name_of, fitting))) != 1:
+        raise InputError(
+            f"{source} needs the network {needed}, and opening a checkpoint never imports code. "
+            f"Give --network {needed.replace('__main__:', 'MODULE:')}, or network= in Python."
+        )
+    found = (exact or fitting)[0]
+    factory: Factory = import_named(found, "network", "MyNet") if isinstance(found, str) else found
+    return factory

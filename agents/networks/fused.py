@@ -1,0 +1,105 @@
+"""The graph network's layers as one operation of torch, which runs `fused_kernels`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from chaoszoo.agents.networks import fused_kernels
+from chaoszoo.agents.networks.fused_kernels import Activations, Layers, Linear
+from chaoszoo.agents.networks.graph_building import CELLS, CLUSTERS, ROLES, Graph
+
+Stacks = Sequence[Sequence[nn.Linear]]  # for each field of `Layers`, its layers by depth
+Floats = NDArray[np.float32]
+
+NEIGHBOURS_SHARE = 0.25  # what the sum of a cell's neighbours is multiplied by
+
+_TILE_ROWS = 192  # of cells and clusters together
+_spare: list[Floats] = []  # memory that a backward pass is done with: faulting in more costs as much as a layer
+
+
+def run_layers(graph: Graph, stacks: Stacks) -> tuple[Tensor, Tensor]:
+    """The head's outputs for each cell, and the cluster of each board."""
+    parameters = [
+        each for stack in stacks for layer in stack for each in (layer.weight, layer.bias) if each is not None
+    ]
+    outputs: tuple[Tensor, Tensor] = _Fused.apply(graph, stacks, torch.is_grad_enabled(), *parameters)  # type: ignore[no-untyped-call]
+    return outputs
+
+
+def release_memory() -> None:
+    _spare.clear()
+
+
+class _Fused(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, graph: Graph, stacks: Stacks, learning: bool, *_: Tensor) -> tuple[Tensor, Tensor]:
+        layers = Layers(*(_linear(stack, learning) for stack in stacks))
+        depth, hidden, width = layers.cell_out.weights.shape
+        _share_neighbours(layers.cell_in.weights, width)
+        _share_neighbours(layers.cell_in.transposed.swapaxes(1, 2), width)
+
+        rows = graph.starts[:-1, CELLS] + graph.starts[:-1, CLUSTERS]
+        tiles = np.append(np.flatnonzero(np.diff(rows // _TILE_ROWS, prepend=-1)), len(rows))
+        largest = np.diff(graph.starts[tiles], axis=0).max(0)
+        memory, kept = _activations(graph.starts[-1] if learning else largest, depth + 1, width, hidden, learning)
+        told = np.empty((largest[CLUSTERS], ROLES * hidden), np.float32)
+        moves = np.empty((len(graph.cells), layers.head_out.weights.shape[2]), np.float32)
+        boards = np.empty((len(rows), width), np.float32)
+        fused_kernels.forward(graph, tiles, layers, kept, learning, told, moves, boards)
+        if learning:
+            context.save_for_backward(torch.from_numpy(memory))
+            room = _activations(largest, 1, width, hidden, False)[1]
+            context.memory, context.arguments = memory, (graph, tiles, layers, kept, room, told)
+        return torch.from_numpy(moves), torch.from_numpy(boards)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        _ = context.saved_tensors  # raises on a second pass, when the memory may be another's
+        graph, tiles, layers, kept, room, told = context.arguments
+        moves, boards = (each.contiguous().numpy() for each in gradients)
+        fused_kernels.backward(graph, tiles, layers, kept, room, told, moves, boards)
+        _spare[:] = [context.memory]
+        _share_neighbours(layers.cell_in.weight_gradients, layers.cell_out.weights.shape[2])
+        found = [
+            each
+            for layer in layers
+            for weights, biases in zip(layer.weight_gradients, layer.bias_gradients, strict=True)
+            for each in (weights.T, *biases)
+        ]
+        return None, None, None, *map(torch.from_numpy, found)
+
+
+def _linear(stack: Sequence[nn.Linear], learning: bool) -> Linear:
+    transposed = np.array([layer.weight.detach().numpy() for layer in stack])
+    weights = transposed.swapaxes(1, 2).copy()
+    if stack[0].bias is None:
+        biases = np.empty((len(stack), 0, weights.shape[2]), np.float32)
+    else:
+        biases = np.array([layer.bias.detach().numpy() for layer in stack])[:, None]
+    zeros = np.zeros if learning else np.empty
+    return Linear(weights, transposed, biases, zeros(weights.shape, np.float32), zeros(biases.shape, np.float32))
+
+
+def _share_neighbours(weights: Floats, width: int) -> None:
+    """Scaling the weights that read the neighbours' sum is cheaper than scaling the sum."""
+    weights[:, width:] *= NEIGHBOURS_SHARE
+
+
+def _activations(
+    counts: NDArray[np.int64], depth: int, width: int, hidden: int, reuse: bool
+) -> tuple[Floats, Activations]:
+    """One block of memory, and the arrays that lie in it."""
+    cells, clusters = int(counts[CELLS]), int(counts[CLUSTERS])
+    shapes = [(cells, 2 * width), (cells, hidden), (clusters, (1 + ROLES) * width), (clusters, hidden)]
+    ends = np.cumsum([depth * rows * columns for rows, columns in shapes])
+    needed = ends[-1] + 16
+    memory = _spare.pop() if reuse and _spare else np.empty(0, np.float32)
+    if len(memory) < needed:
+        memory = np.empty(needed + needed // 8, np.float32)
+    aligned = memory[-memory.ctypes.data % 64 // 4 :]
+    parts = (aligned[start:end] for start, end in zip([0, *ends], ends, strict=False))
+    return memory, Activations(*(part.reshape(depth, *shape) for part, shape in zip(parts, shapes, strict=True)))

@@ -1,0 +1,63 @@
+"""The CPU's kernels against torch's own operations, which are what a GPU runs."""
+
+import numpy as np
+import pytest
+import torch
+
+import chaoszoo
+from chaoszoo.agents.networks import sparse_sum
+from chaoszoo.agents.networks.agent import make_network
+from chaoszoo.agents.networks.checkpoints import Architecture
+from chaoszoo.envs import Positions
+from chaoszoo.train import train
+
+
+def some_positions(game, count):
+    positions = Positions.start(game, range(count))
+    for ply in range(30):
+        rows = np.flatnonzero(np.arange(count) % 31 > ply)
+        moved = positions[rows]
+        moved.play(moved.opening_moves(100 * rows + ply))
+        positions[rows[~moved.finished]] = moved[~moved.finished]
+    return positions
+
+
+@pytest.mark.parametrize("sizes", [(32, 32, 2), (2, 2, 1), (13, 47, 3), (72, 20, 1)], ids=str)
+@pytest.mark.parametrize(
+    ("name", "options", "count"),
+    [
+        ("order_and_chaos", {}, 40),
+        ("order_and_chaos", {"rounds": 1, "six_wins": False}, 1),
+        ("noise_and_spiral", {"board": "hex19", "setup": "build", "komi": 2}, 40),
+        ("noise_and_spiral", {"board": "hex271"}, 3),
+    ],
+)
+def test_outputs_and_gradients_agree(monkeypatch, name, options, count, sizes):
+    torch.manual_seed(0)
+    game = chaoszoo.make_game(name, **options)
+    network = make_network(game, Architecture(*sizes))
+    for parameter in network.parameters():
+        torch.nn.init.normal_(parameter, std=0.3 / parameter.shape[-1] ** 0.5 if parameter.dim() else 0.3)
+    inputs, weights = network.encode(some_positions(game, count)), torch.rand(count, game.num_actions)
+
+    def learn():
+        policy, values = network(inputs)
+        loss = (policy.exp() * weights).sum() + (values - 0.5).square().sum()
+        return policy.exp(), values, *torch.autograd.grad(loss, list(network.parameters()))
+
+    with torch.no_grad():
+        acting = network(inputs)[1]
+    fused = learn()
+    assert torch.equal(acting, fused[1])
+    monkeypatch.setattr(sparse_sum, "has_kernels", lambda _device: False)
+    for ours, torchs in zip(fused, learn(), strict=True):
+        torch.testing.assert_close(ours, torchs, rtol=0, atol=1e-5 + 1e-3 * torchs.abs().max().item())
+
+
+@pytest.mark.parametrize("name", ["order_and_chaos", "noise_and_spiral"])
+def test_a_gpus_operations_train_in_bfloat16(monkeypatch, tmp_path, name):
+    monkeypatch.setattr(sparse_sum, "has_kernels", lambda _device: False)
+    settings = {"device": "cpu", "threads": 1, "precision": "bfloat16", "games": 8, "evaluation_games": 0}
+    rows = []
+    train(f"{name}_gpu", tmp_path, steps=1, on_iteration=rows.append, **settings)
+    assert 0 < rows[0]["loss/gradient_norm"] < np.inf

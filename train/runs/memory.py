@@ -1,0 +1,96 @@
+"""Whether a run fits in the memory that is there, and what to say when it doesn't."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from chaoszoo.agents.networks import fused
+from chaoszoo.agents.networks.interface import Network
+from chaoszoo.envs.game import Game
+from chaoszoo.errors import InputError, TrainingError
+from chaoszoo.host import available_memory
+from chaoszoo.train.config import Config
+from chaoszoo.train.runs.ranks import Ranks
+from chaoszoo.train.self_play import SelfPlay
+
+BYTES_PER_RANK = 500 * 2**20  # of Python, torch and the kernels
+
+_TRIAL_GAMES = 16
+_MEND = "Lower games or horizon, or raise minibatches."
+
+
+def check_memory(config: Config, network: Network, ranks: Ranks) -> None:
+    """Refuse a run that wouldn't fit, by what the network takes in a trial."""
+    here = config.ranks or ranks.on_this_host
+    games = rollouts = activations = 0.0
+    for game, count in config.variant_games():
+        each_rank = ranks.all_games(config, count) / (config.ranks or ranks.count)
+        kept, in_use = try_network(network, game)
+        games += each_rank * (3 * game.state_size + 2048)  # those in play, pending and being moved, with their moves
+        rollouts += each_rank * (config.horizon + 1) * kept
+        activations = max(activations, each_rank / config.parts * in_use)
+    on_device = rollouts + activations + 6 * _bytes(list(network.parameters()))
+    if ranks.device.type == "cuda":
+        torch.cuda.empty_cache()  # an earlier run's
+        _require(on_device, torch.cuda.mem_get_info(ranks.device)[0], "the GPU")
+        on_device = 0
+    _require(here * (games + on_device) + (here - 1) * BYTES_PER_RANK, available_memory(), "this machine")
+
+
+@contextmanager
+def explained_shortage() -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if not isinstance(error, MemoryError | torch.OutOfMemoryError) and "DefaultCPUAllocator" not in str(error):
+            raise
+        raise TrainingError(
+            f"memory ran out. What the run last saved is whole, and --resume goes on from it. {_MEND}"
+        ) from None
+
+
+def try_network(network: Network, game: Game) -> tuple[float, float]:
+    """The bytes of one move in a rollout, and those that it takes while the network learns from it.
+
+    It learns once, so its kernels are compiled before the clock starts.
+    """
+    network.check(game)
+    fused.release_memory()
+    games = SelfPlay(game, _TRIAL_GAMES, 0, None, np.random.default_rng(0))
+    inputs, saved = network.encode(games.positions), []
+
+    def note(tensor: Tensor) -> Tensor:
+        saved.append(tensor)
+        return tensor
+
+    try:
+        with explained_shortage():
+            with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
+                policy, values = network.train()(inputs)
+            torch.autograd.backward(policy.exp().sum() + values.sum())
+    except RuntimeError as error:
+        raise InputError(f"the network can't learn on {network.device}: {error}") from error
+    network.eval().final_targets(games.positions, 0)
+    weights = {parameter.data_ptr() for parameter in network.parameters()}
+    unique = {tensor.data_ptr(): tensor for tensor in saved if tensor.data_ptr() not in weights}
+    # The rest is the returns; and then gradients, and the loss's own copies of the policy.
+    return (_bytes(inputs) + 8 * _bytes(values)) / _TRIAL_GAMES, (
+        1.3 * _bytes(list(unique.values())) + 8 * _bytes(policy)
+    ) / _TRIAL_GAMES
+
+
+def _bytes(tensors: object) -> int:
+    if isinstance(tensors, tuple | list):
+        return sum(map(_bytes, tensors))
+    return tensors.nbytes if isinstance(tensors, Tensor) else 0
+
+
+def _require(needed: float, there: float, place: str) -> None:
+    if needed > there:
+        raise InputError(
+            f"an iteration would take about {needed / 2**30:,.1f} GB, over the limit of "
+            f"{there / 2**30:,.1f} GB that {place} has free. {_MEND}"
+        )
