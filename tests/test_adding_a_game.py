@@ -53,7 +53,8 @@ def test_it_is_played_through_every_adapter():
 
 
 def test_it_is_trained_on_two_ranks_and_evaluated_with_no_heuristic_network_or_recipe_of_its_own(capsys):
-    settings = ["--set", "width=16", "depth=1", "learning_rate=0.005", "evaluation_games=10", "precision=float32"]
+    settings = ["--set", "width=32", "depth=1", "minibatches=8", "learning_rate=0.005"]
+    settings += ["entropy=0.2", "final_entropy=0.05", "evaluation_games=10", "precision=float32"]
     assert main(["train", "tic_tac_toe", "--steps", "150000", "--ranks", "2", "--out", "run", *settings]) == 0
     assert "against random" in capsys.readouterr().err
     [matchup] = evaluate("run/final.safetensors", records="games.txt", workers=2).matchups

@@ -21,7 +21,7 @@ def test_order_and_chaos_is_learnt_in_whole_matches_where_a_player_moves_twice(t
 
 
 def test_noise_and_spiral_is_learnt_and_carries_over_to_another_board(tmp_path):
-    final = train("noise_and_spiral", tmp_path, steps=30_000, rules={"board": "hex19"}, **SMALL)
+    final = train("noise_and_spiral", tmp_path, steps=45_000, rules={"board": "hex19"}, **SMALL)
     assert score(final) > 0.9
     assert score(final, board="hex37") > 0.9
 
