@@ -10,11 +10,14 @@ from chaoszoo.lazy import lazy_names
 
 if TYPE_CHECKING:
     from chaoszoo.agents.networks.agent import NetworkAgent
-    from chaoszoo.agents.tree_search.guided import GuidedSearchAgent
+    from chaoszoo.agents.tree_search.guided import GuidedSearchAgent, SearchResult, search
 else:  # these load a search's kernels, or torch
     __getattr__, __dir__ = lazy_names(
         __name__,
-        {"GuidedSearchAgent": "chaoszoo.agents.tree_search.guided", "NetworkAgent": "chaoszoo.agents.networks.agent"},
+        {
+            **dict.fromkeys(["GuidedSearchAgent", "SearchResult", "search"], "chaoszoo.agents.tree_search.guided"),
+            "NetworkAgent": "chaoszoo.agents.networks.agent",
+        },
     )
 
 __all__ = [
@@ -24,6 +27,8 @@ __all__ = [
     "GuidedSearchAgent",
     "NetworkAgent",
     "PolicyAgent",
+    "SearchResult",
     "make_agent",
     "read_info",
+    "search",
 ]

@@ -27,6 +27,9 @@ class Solved(Protocol):
     """Values are player_0's points minus player_1's, in a game of one round."""
 
     @property
+    def position(self) -> Position: ...
+
+    @property
     def value(self) -> int | None: ...
 
     @property

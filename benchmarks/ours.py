@@ -9,9 +9,19 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-import chaoszoo
-from benchmarks.timing import BATCH, SIMULATIONS, Cases, Laps, agent_iter_loop, serve
-from chaoszoo.envs import Batch, Step, noise_and_spiral_v0, order_and_chaos_v0
+import chaoszoo.agents
+from benchmarks.timing import (
+    BATCH,
+    GUIDED_SIMULATIONS,
+    OPENING,
+    SIMULATIONS,
+    TREES,
+    Cases,
+    Laps,
+    agent_iter_loop,
+    serve,
+)
+from chaoszoo.envs import Batch, Positions, Step, noise_and_spiral_v0, order_and_chaos_v0
 
 ORDER, NOISE = "order_and_chaos", "noise_and_spiral"
 VECTOR_GAMES = 256
@@ -83,6 +93,32 @@ def search(env: Any) -> Laps:
         yield SIMULATIONS, perf_counter() - start
 
 
+def guided_search(name: str, method: str, guide: str | None = None, tree_only: bool = False, **options: Any) -> Laps:
+    """With no `guide`, it is a table of random numbers."""
+    game, rng = chaoszoo.make_game(name, **options), np.random.default_rng(0)
+    positions = Positions.start(game, range(TREES))
+    for _ in range(OPENING):
+        moved = positions[:]
+        moved.play(moved.opening_moves(rng.integers(2**63, size=TREES)))
+        positions[~moved.finished] = moved[~moved.finished]
+    priors, values = rng.random((TREES, game.num_actions), np.float32), rng.uniform(-0.1, 0.1, TREES)
+    agent: Any = guide and chaoszoo.make_agent(guide)
+
+    class Guide:
+        seconds = 0.0
+
+        def assess(self, leaves: Positions) -> Any:
+            start = perf_counter()
+            answer = agent.assess(leaves) if agent else (priors[: len(leaves)], values[: len(leaves)])
+            self.seconds += perf_counter() - start
+            return answer
+
+    while True:
+        start, timed = perf_counter(), Guide()
+        chaoszoo.agents.search(positions, timed, GUIDED_SIMULATIONS, method, seeds=np.arange(TREES))
+        yield TREES * GUIDED_SIMULATIONS, perf_counter() - start - tree_only * timed.seconds
+
+
 CASES: Cases = {
     "order": partial(batch_steps, ORDER),
     "order_10x": partial(batch_steps, ORDER, 10 * BATCH),
@@ -93,6 +129,14 @@ CASES: Cases = {
     "order_vector": partial(vector_steps, "chaoszoo/OrderAndChaos-v0", "vector_entry_point"),
     "order_sync": partial(vector_steps, "chaoszoo/OrderAndChaos-v0", "sync"),
     "order_search": lambda: search(order_and_chaos_v0.env()),
+    "order_gumbel": partial(guided_search, ORDER, "gumbel"),
+    "order_puct": partial(guided_search, ORDER, "puct"),
+    "order_pretrained": partial(guided_search, ORDER, "gumbel", "pretrained"),
+    "order_tree": partial(guided_search, ORDER, "gumbel", "pretrained", tree_only=True),
+    "hex37_pretrained": partial(guided_search, NOISE, "gumbel", "pretrained"),
+    "hex37_tree": partial(guided_search, NOISE, "gumbel", "pretrained", tree_only=True),
+    "hex61_gumbel": partial(guided_search, NOISE, "gumbel", board="hex61"),
+    "hex61_puct": partial(guided_search, NOISE, "puct", board="hex61"),
     "hex37": partial(batch_steps, NOISE),
     "hex37_10x": partial(batch_steps, NOISE, 10 * BATCH),
     "hex37_1_thread": partial(batch_steps, NOISE, 4 * BATCH, threads=1),

@@ -4,16 +4,28 @@ import itertools
 import random
 from functools import partial
 from time import perf_counter
+from typing import Any
 
 import jax
 import jax.numpy as jnp
+import mctx
 import pettingzoo
 import pgx
 import pyspiel
 from open_spiel.python.observation import make_observation
 from pgx.experimental import auto_reset
 
-from benchmarks.timing import BATCH, SIMULATIONS, Cases, Laps, agent_iter_loop, serve
+from benchmarks.timing import (
+    BATCH,
+    GUIDED_SIMULATIONS,
+    OPENING,
+    SIMULATIONS,
+    TREES,
+    Cases,
+    Laps,
+    agent_iter_loop,
+    serve,
+)
 
 
 def pgx_batch(name: str) -> Laps:
@@ -71,6 +83,39 @@ def open_spiel_search(name: str) -> Laps:
         yield SIMULATIONS, perf_counter() - start
 
 
+def mctx_search(name: str, policy: Any) -> Laps:
+    """The guide is a table of random numbers. Nodes hold no observation, so XLA works none out."""
+    env, key = pgx.make(name), jax.random.key(0)
+    states, step = jax.vmap(env.init)(jax.random.split(key, TREES)), jax.jit(jax.vmap(env.step))
+    for each in jax.random.split(key, OPENING):
+        moved = step(states, jax.random.categorical(each, jnp.where(states.legal_action_mask, 0.0, -jnp.inf)))
+        states = jax.vmap(lambda over, old, new: jax.lax.cond(over, lambda: old, lambda: new))(
+            moved.terminated, states, moved
+        )
+    logits = jnp.log(jax.random.uniform(key, states.legal_action_mask.shape))
+    values, blank = jax.random.uniform(key, (TREES,), minval=-0.1, maxval=0.1), jnp.zeros_like(states.observation)
+
+    def expand(_parameters: None, _key: jax.Array, actions: jax.Array, before: Any) -> tuple[Any, Any]:
+        after = step(before.replace(observation=blank), actions)
+        return mctx.RecurrentFnOutput(
+            reward=after.rewards[jnp.arange(TREES), before.current_player],
+            discount=jnp.where(after.terminated, 0.0, -1.0),
+            prior_logits=jnp.where(after.legal_action_mask, logits, -1e9),
+            value=jnp.where(after.terminated, 0.0, values),
+        ), after.replace(observation=None)
+
+    @jax.jit
+    def search(key: jax.Array, roots: Any) -> tuple[jax.Array, jax.Array]:
+        root = mctx.RootFnOutput(prior_logits=logits, value=values, embedding=roots.replace(observation=None))
+        found = policy(None, key, root, expand, GUIDED_SIMULATIONS, invalid_actions=~roots.legal_action_mask)
+        return found.action, found.action_weights
+
+    while True:
+        start = perf_counter()
+        jax.block_until_ready(search(key, states))
+        yield TREES * GUIDED_SIMULATIONS, perf_counter() - start
+
+
 CASES: Cases = {
     "pgx_connect_four": partial(pgx_batch, "connect_four"),
     "pgx_go": partial(pgx_batch, "go_9x9"),
@@ -80,6 +125,10 @@ CASES: Cases = {
     "pettingzoo_go": lambda: agent_iter_loop(pettingzoo.make("aec", "classic/go-v6", board_size=9)),
     "open_spiel_search_mnk": partial(open_spiel_search, "mnk(m=6,n=6,k=5)"),
     "open_spiel_search_go": partial(open_spiel_search, "go(board_size=7)"),
+    "pgx_gumbel_connect_four": partial(mctx_search, "connect_four", mctx.gumbel_muzero_policy),
+    "pgx_gumbel_go": partial(mctx_search, "go_9x9", mctx.gumbel_muzero_policy),
+    "pgx_puct_connect_four": partial(mctx_search, "connect_four", partial(mctx.muzero_policy, dirichlet_fraction=0.0)),
+    "pgx_puct_go": partial(mctx_search, "go_9x9", partial(mctx.muzero_policy, dirichlet_fraction=0.0)),
 }
 
 if __name__ == "__main__":

@@ -45,6 +45,12 @@ COMPARISONS = [
     Comparison("peers", f"{HEX61}, env()", "hex61_loop", "PettingZoo go_v6 9×9", "pettingzoo_go"),
     Comparison("search", ORDER, "order_search", "mnk 6,6,5", "open_spiel_search_mnk"),
     Comparison("search", HEX37, "hex37_search", "go 7×7", "open_spiel_search_go"),
+    Comparison("guided", f"{ORDER}, gumbel", "order_gumbel", "connect_four", "pgx_gumbel_connect_four"),
+    Comparison("guided", f"{ORDER}, puct", "order_puct", "connect_four", "pgx_puct_connect_four"),
+    Comparison("guided", f"{HEX61}, gumbel", "hex61_gumbel", "go_9x9", "pgx_gumbel_go"),
+    Comparison("guided", f"{HEX61}, puct", "hex61_puct", "go_9x9", "pgx_puct_go"),
+    Comparison("tree", ORDER, "order_pretrained", "", "order_tree"),
+    Comparison("tree", HEX37, "hex37_pretrained", "", "hex37_tree"),
     Comparison("vector", ORDER, "order_vector", "", "order_sync"),
     Comparison("vector", HEX37, "hex37_vector", "", "hex37_sync"),
     Comparison("threads", ORDER, "order_2_threads", "", "order_1_thread"),
@@ -55,6 +61,7 @@ COMPARISONS = [
 HEADINGS = {
     "peers": ("ours", "steps/s", "peer", "steps/s"),
     "search": ("mcts:1000", "simulations/s", "OpenSpiel MCTSBot", "simulations/s"),
+    "guided": ("search", "simulations/s", "mctx on Pgx", "simulations/s"),
     "vector": ("game", "make_vec, steps/s", "SyncVectorEnv, steps/s"),
     "threads": ("game", "threads=2, steps/s", "threads=1, steps/s"),
 }
@@ -78,6 +85,7 @@ def report(results: Results) -> dict[str, str]:
         "machine": f"Medians of {rounds} rounds on {results['machine']}.",
         **{name: _ratios(results, name) for name in HEADINGS},
         "limit": _limit(results),
+        "tree": _tree(results),
         "scaling": _scaling(results),
         "memory": _memory(results),
         "starts": _starts(results),
@@ -124,6 +132,11 @@ def _ratios(results: Results, table: str) -> str:
 def _limit(results: Results) -> str:
     rows = [[row.label, short(limit), f"{ours / limit:.0%}"] for row, ours, limit in _rows(results, "limit")]
     return _table(["game", "writing alone, steps/s", "our batch's share of that"], rows)
+
+
+def _tree(results: Results) -> str:
+    rows = [[row.label, short(whole), f"{whole / tree:.1%}"] for row, whole, tree in _rows(results, "tree")]
+    return _table(["game", "with pretrained, simulations/s", "time outside the network"], rows)
 
 
 def _scaling(results: Results) -> str:

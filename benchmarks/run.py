@@ -87,7 +87,7 @@ def describe_machine(python: str) -> str:
     with contextlib.suppress(OSError, StopIteration):
         lines = Path("/proc/cpuinfo").read_text().splitlines()
         cpu = next(line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    peers = (f"{name} {metadata.version(name)}" for name in ("PettingZoo", "open_spiel", "Pgx", "JAX"))
+    peers = (f"{name} {metadata.version(name)}" for name in ("PettingZoo", "open_spiel", "Pgx", "mctx", "JAX"))
     ours = output_of(python, "-c", VERSIONS).strip()
     return f"{cpu}, {os.cpu_count()} cores, {platform.system()}, Python {platform.python_version()}; " + ", ".join(
         [ours, *peers]

@@ -17,6 +17,8 @@ Cases = Mapping[str, Callable[[], Laps]]
 
 BATCH = 1024
 SIMULATIONS = 1000  # of each search, from the empty board
+TREES, GUIDED_SIMULATIONS = 256, 32  # of a guided search
+OPENING = 10  # random moves before it
 
 
 def rate(laps: Laps, seconds: float) -> float:

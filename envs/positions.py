@@ -151,6 +151,17 @@ def draw_seeds(rng: np.random.Generator, count: int) -> Seeds:
     return rng.bit_generator.random_raw(count)
 
 
+def mix(*parts: ArrayLike) -> Seeds:
+    """Hash whole numbers, or arrays of them, into seeds, so that no game's chance depends on another's."""
+    bits = np.zeros(1, np.uint64)
+    for part in parts:
+        bits = bits + np.asarray(part).astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+        bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        bits ^= bits >> np.uint64(31)
+    return bits
+
+
 def checked_seeds(seeds: ArrayLike, count: int) -> Seeds:
     array = np.asarray(seeds)
     whole = not count or array.dtype.kind == "u" or (array.dtype.kind == "i" and array.size and array.min() >= 0)

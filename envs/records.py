@@ -5,7 +5,7 @@ import json
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from chaoszoo import checks
 from chaoszoo.envs.game import Game, Result
@@ -14,11 +14,11 @@ from chaoszoo.envs.registry import make_game
 from chaoszoo.errors import InputError
 from chaoszoo.files import StrPath, read_text, write_atomically
 
-VERSION = 1
+VERSION = 2  # adds `forced`. A record with none is written as version 1, which every release reads
 MAX_BYTES = 256_000_000
 
 _HEADING = re.compile(r"chaoszoo\s+record\s+(\S+)", re.IGNORECASE)
-_FIELDS = ("game", "options", "player_0", "player_1", "seed", "result", "moves")
+_FIELDS = ("game", "options", "player_0", "player_1", "seed", "result", "forced", "moves")
 
 Line = tuple[int, str]  # its number, and its text
 
@@ -32,6 +32,7 @@ class Record:
     seed: int
     moves: tuple[str, ...]
     forfeited: bool = False
+    forced: tuple[int, ...] = ()  # the places in `moves` of those that an opening forced on the players
 
     @classmethod
     def of(cls, position: Position, players: Sequence[str] = ("player_0", "player_1")) -> "Record":
@@ -54,13 +55,14 @@ class Record:
 def format_records(records: Iterable[Record]) -> str:
     """Text for `parse_records`. Two such texts, joined, hold the games of both."""
     return "".join(
-        f"chaoszoo record {VERSION}\n"
+        f"chaoszoo record {VERSION if record.forced else 1}\n"
         f"game: {record.game.name}\n"
         f"options: {json.dumps(record.game.options)}\n"
         f"player_0: {_format_name(record.players[0])}\n"
         f"player_1: {_format_name(record.players[1])}\n"
         f"seed: {record.seed}\n"
         f"result: {_format_result(record.position().result())}\n"
+        f"{_format_forced(record.forced)}"
         f"moves:\n{textwrap.fill(' '.join(record.moves), 100)}\n\n"
         for record in records
     )
@@ -70,7 +72,7 @@ def parse_records(text: str) -> list[Record]:
     """Every game is replayed, so an error names the line and the move."""
     records = [_parse_record(lines) for lines in _split_records(text)]
     if not records:
-        raise InputError(f"there is no game here. A record begins with the line 'chaoszoo record {VERSION}'.")
+        raise InputError("there is no game here. A record begins with the line 'chaoszoo record 1'.")
     return records
 
 
@@ -99,6 +101,13 @@ def _format_result(result: Result | None) -> str:
     return f"{verdict}, {result.scores[0]:g} to {result.scores[1]:g}, {result.reason}"
 
 
+def _format_forced(forced: Sequence[int]) -> str:
+    firsts = [move + 1 for move in sorted(set(forced)) if move - 1 not in forced]
+    lasts = [move + 1 for move in sorted(set(forced)) if move + 1 not in forced]
+    spans = [f"{first}-{last}" if first < last else str(first) for first, last in zip(firsts, lasts, strict=True)]
+    return f"forced: {' '.join(spans)}\n" if spans else ""
+
+
 def _split_records(text: str) -> Iterator[list[Line]]:
     lines: list[Line] = []
     for number, raw in enumerate(re.split(r"\r\n?|\n", text), 1):
@@ -106,18 +115,16 @@ def _split_records(text: str) -> Iterator[list[Line]]:
         if not line or line.startswith("#"):
             continue
         if heading := _HEADING.fullmatch(line):
-            if heading[1] != str(VERSION):
+            if heading[1] not in map(str, range(1, VERSION + 1)):
                 raise InputError(
                     f"line {number}: this is a record of version {checks.quoted(heading[1])}, and this chaoszoo "
-                    f"reads version {VERSION}. Upgrade chaoszoo."
+                    f"reads up to {VERSION}. Upgrade chaoszoo."
                 )
             if lines:
                 yield lines
             lines = []
         elif not lines:
-            raise InputError(
-                f"line {number}: a record begins with 'chaoszoo record {VERSION}', not {checks.quoted(line)}."
-            )
+            raise InputError(f"line {number}: a record begins with 'chaoszoo record 1', not {checks.quoted(line)}.")
         lines.append((number, line))
     if lines:
         yield lines
@@ -159,6 +166,9 @@ def _parse_record(lines: list[Line]) -> Record:
             except InputError as error:
                 raise InputError(f"move {count}: {error}") from None
 
+        number = line_of.get("forced", number)
+        forced = _parse_forced(fields.get("forced", ""), len(written))
+
         number = line_of.get("result", number)
         actual = _format_result(position.result())
         if stated and stated != _words(actual):
@@ -168,7 +178,21 @@ def _parse_record(lines: list[Line]) -> Record:
             )
     except InputError as error:
         raise InputError(f"line {number}: {error}") from None
-    return Record.of(position, [_parse_name(fields.get(seat, seat)) for seat in ("player_0", "player_1")])
+    record = Record.of(position, [_parse_name(fields.get(seat, seat)) for seat in ("player_0", "player_1")])
+    return replace(record, forced=forced)
+
+
+def _parse_forced(text: str, moves: int) -> tuple[int, ...]:
+    forced: list[int] = []
+    for word in _words(re.sub(r"\s*[-–]\s*", "-", " ".join(text.split()))):
+        span = re.fullmatch(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", word)
+        first, last = (int(span[1]), int(span[2] or span[1])) if span else (0, 0)
+        if not (forced[-1] + 1 if forced else 0) < first <= last:
+            raise InputError(f"forced must list moves by number, in order, as in 1-4 23-26, not {checks.quoted(text)}.")
+        forced += range(first - 1, min(last, moves))  # the game may have been cut short since
+        if last >= moves:
+            break
+    return tuple(forced)
 
 
 @functools.lru_cache(maxsize=16)

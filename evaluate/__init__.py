@@ -1,6 +1,7 @@
-"""Matches, statistics, ratings and reports."""
+"""Matches, statistics, ratings, reports and datasets."""
 
 from chaoszoo.envs.records import Record, format_records, parse_records, read_records, write_records
+from chaoszoo.evaluate.datasets import dataset
 from chaoszoo.evaluate.evaluation import Evaluation, evaluate
 from chaoszoo.evaluate.exact.grading import Grade, grade
 from chaoszoo.evaluate.matches.matchup import Matchup
@@ -14,6 +15,7 @@ __all__ = [
     "Rating",
     "Record",
     "Tournament",
+    "dataset",
     "evaluate",
     "format_records",
     "grade",

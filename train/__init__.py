@@ -1,4 +1,4 @@
-"""PPO self-play."""
+"""Self-play training, and parts for algorithms of your own."""
 
 from typing import TYPE_CHECKING
 
@@ -6,16 +6,20 @@ from chaoszoo.errors import TrainingError
 from chaoszoo.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from chaoszoo.train.returns import lambda_returns
+    from chaoszoo.train.collector import Collector, Rollout
+    from chaoszoo.train.returns import lambda_returns, two_player_returns
     from chaoszoo.train.runs.run import resume, train
 else:
     __getattr__, __dir__ = lazy_names(
         __name__,
         {
+            "Collector": "chaoszoo.train.collector",
+            "Rollout": "chaoszoo.train.collector",
             "lambda_returns": "chaoszoo.train.returns",
             "resume": "chaoszoo.train.runs.run",
             "train": "chaoszoo.train.runs.run",
+            "two_player_returns": "chaoszoo.train.returns",
         },
     )
 
-__all__ = ["TrainingError", "lambda_returns", "resume", "train"]
+__all__ = ["Collector", "Rollout", "TrainingError", "lambda_returns", "resume", "train", "two_player_returns"]

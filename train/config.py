@@ -1,6 +1,7 @@
 """A run's settings: recipes, overrides and their checks."""
 
 import dataclasses
+import functools
 import os
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -11,16 +12,18 @@ from typing import Any
 import tomli_w
 
 from chaoszoo import checks, configs
-from chaoszoo.agents.networks.checkpoints import Architecture
+from chaoszoo.agents.networks.checkpoints import BUILT_IN, Architecture
 from chaoszoo.agents.networks.factories import name_of, same_network
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.registry import GAMES, GameEntry, game_entry, make_game
 from chaoszoo.errors import InputError
 from chaoszoo.files import StrPath, read_text
+from chaoszoo.train.self_play import MAX_GAMES, MAX_OPENING
+from chaoszoo.train.variants import Variant, checked_variants, share_out
 
 VERSION = 2  # a recipe that names none is of version 1
 MAX_BYTES = 100_000
-MAX_VARIANTS = 32
+ALGORITHMS = ("ppo", "gumbel")
 BUDGETS = ("minutes", "steps")
 MACHINE_SETTINGS = ("device", "threads", "ranks", "compile")  # they say where a run trains, and not what it learns
 
@@ -33,6 +36,7 @@ _PLAIN_DEFAULTS = {
     "entropy": 0.02,
     "final_entropy": 0.005,
 }
+_PLAIN_GUMBEL_DEFAULTS = {"games": 64, "epochs": 2, "simulations": 4}
 
 
 def _within(low: float, high: float, default: Any) -> Any:
@@ -47,18 +51,6 @@ def _check_ranges(settings: Any) -> None:
             low, high = setting.metadata["range"]
             check = checks.integer if isinstance(low, int) else checks.number
             vars(settings)[setting.name] = check(setting.name, value, low, high)
-
-
-@dataclass(frozen=True)
-class Variant:
-    """A share of the games, played with some options changed."""
-
-    share: float = _within(1e-3, 1e3, 1.0)
-    rules: Mapping[str, Any] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        _check_ranges(self)
-        vars(self)["rules"] = _mapping("a variant's rules", self.rules)
 
 
 @dataclass(frozen=True)
@@ -78,11 +70,17 @@ class Config:
     width: int = 32
     hidden: int = 32
     depth: int = 4
+    features: int = _within(1, len(BUILT_IN["graph"]), 1)
 
-    games: int = _within(1, 2**16, 256)
+    games: int = _within(1, MAX_GAMES, 256)
     horizon: int = _within(1, 1024, 8)
-    opening: int = _within(0, 1000, 4)
+    opening: int = _within(0, MAX_OPENING, 4)
     variants: tuple[Variant, ...] = ()
+
+    algorithm: str = "ppo"
+    simulations: int = _within(1, 10_000, 16)
+    considered: int = _within(1, 80, 16)
+    value_scale: float = _within(0.0, 1e3, 0.1)
 
     optimiser: str = "soap"
     epochs: int = _within(1, 100, 1)
@@ -114,9 +112,10 @@ class Config:
         _check_ranges(self)
         vars(self).update(
             game=checks.choice("game", self.game, GAMES),
-            rules=_mapping("rules", self.rules),
-            variants=_variants(self.variants),
+            rules=checks.table("rules", self.rules),
+            variants=checked_variants(self.variants),
             network=name_of(self.network),
+            algorithm=checks.choice("algorithm", self.algorithm, ALGORITHMS),
             optimiser=checks.choice("optimiser", self.optimiser, ("soap", "adamw")),
             compile=checks.flag("compile", self.compile),
             evaluate_against=_agents(self.evaluate_against),
@@ -142,7 +141,7 @@ class Config:
         return seconds / (60 * self.minutes) if self.minutes else steps / (self.steps or 1)
 
     def architecture(self) -> Architecture:
-        return Architecture.of(self.network, self.width, self.hidden, self.depth)
+        return Architecture.of(self.network, self.width, self.hidden, self.depth, self.features)
 
     def made_game(self) -> Game:
         """The game that the checkpoints are for."""
@@ -150,11 +149,7 @@ class Config:
 
     def variant_games(self) -> list[tuple[Game, int]]:
         """Each variant's game, and how many of it are played at once."""
-        whole = sum(variant.share for variant in self.variants)
-        return [
-            (make_game(self.game, **{**self.rules, **variant.rules}), max(round(self.games * variant.share / whole), 1))
-            for variant in self.variants
-        ]
+        return share_out(self.games, self.game, self.rules, self.variants)
 
     def to_toml(self) -> str:
         settings = {name: value for name, value in dataclasses.asdict(self).items() if value is not None}
@@ -189,37 +184,49 @@ def recipe_names() -> list[str]:
 
 def load_config(recipe: StrPath, /, **overrides: Any) -> Config:
     """A shipped recipe by name, or a TOML file, with settings overridden. `rules` are merged, not replaced."""
-    settings = _read_recipe(recipe)
+    return _config(recipe, _read_recipe(recipe), overrides)
+
+
+def load_stored_config(path: Path, /, **overrides: Any) -> Config:
+    """A run's own. It names every setting, so one with no `features` is from before there was a choice."""
+    return _config(path, {"features": 1} | _read_recipe(path), overrides)
+
+
+def _config(recipe: StrPath, settings: dict[str, Any], overrides: Mapping[str, Any]) -> Config:
     if "game" not in settings:
         raise InputError(f'the recipe {recipe} names no game. Add a line such as game = "{next(iter(GAMES))}".')
     if "game" in overrides:
         raise InputError("a recipe's game can't be overridden. Name the other game's recipe.")
     entry, version = game_entry(settings["game"]), settings.pop("version")
-    usual = _read_recipe(entry.recipe).get("network") if entry.recipe else None
-    network = {**settings, **overrides}.get("network", usual or ("graph" if entry.network else "resnet"))
-    defaults = _defaults(entry, name_of(network), version)
-    return Config(**_overridden(_overridden(defaults, settings), overrides))
+    return Config(**_overridden(_overridden(_defaults(entry, {**settings, **overrides}, version), settings), overrides))
 
 
 def check_setting_names(names: Iterable[str]) -> None:
     checks.known_keys("setting", names, [each.name for each in dataclasses.fields(Config) if each.name != "version"])
 
 
-def _defaults(entry: GameEntry, network: str, version: int) -> dict[str, Any]:
-    """What a recipe leaves out comes from its game's own, or from the one beside it for its network or version."""
-    defaults = _overridden({"minutes": 3}, {} if network == "graph" else _PLAIN_DEFAULTS)
-    if entry.recipe:
-        suffix = "_resnet" if network != "graph" else "_v1" if version == 1 else ""
-        suited = entry.recipe.with_stem(entry.recipe.stem + suffix)
-        own = _read_recipe(suited if suited.exists() else entry.recipe)
-        defaults = _overridden(defaults, {key: value for key, value in own.items() if key != "version"})
-    return defaults | {"network": network, "version": version}
+def _defaults(entry: GameEntry, asked: Mapping[str, Any], version: int) -> dict[str, Any]:
+    """What a recipe leaves out comes from its game's own, or from those beside it for its network and algorithm."""
+
+    def beside(suffix: str) -> dict[str, Any]:
+        path = entry.recipe and entry.recipe.with_stem(entry.recipe.stem + suffix)
+        recipe = _read_recipe(path) if path and (path.exists() or not suffix) else {}
+        return {name: value for name, value in recipe.items() if name != "version"}
+
+    usual = beside("")
+    network = name_of(asked.get("network", usual.get("network", "graph" if entry.network else "resnet")))
+    layers = [_PLAIN_DEFAULTS, beside("_resnet") or usual] if network != "graph" else [usual]
+    if version == 1 and network == "graph":
+        layers = [beside("_v1") or usual]
+    if checks.choice("algorithm", asked.get("algorithm", usual.get("algorithm", "ppo")), ALGORITHMS) == "gumbel":
+        layers.append(beside("_gumbel") if network == "graph" else _PLAIN_GUMBEL_DEFAULTS)
+    return functools.reduce(_overridden, layers, {"minutes": 3}) | {"network": network, "version": version}
 
 
 def _overridden(settings: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
     check_setting_names(overrides)
     merged = {**settings, **overrides}
-    merged["rules"] = {**settings.get("rules", {}), **_mapping("rules", overrides.get("rules", {}))}
+    merged["rules"] = {**settings.get("rules", {}), **checks.table("rules", overrides.get("rules", {}))}
     for pair in (BUDGETS, ("ranks", "threads")):  # to give one of a pair is to settle the other afresh
         if any(name in overrides for name in pair):
             merged.update({name: overrides.get(name) for name in pair})
@@ -237,7 +244,7 @@ def _read_recipe(recipe: StrPath) -> dict[str, Any]:
     else:
         raise InputError(f"{checks.unknown('recipe', name, recipe_names())} Or give the path of a TOML file.")
     try:
-        settings = _mapping("a recipe", tomllib.loads(text))
+        settings = checks.table("a recipe", tomllib.loads(text))
     except (ValueError, RecursionError) as error:
         raise InputError(f"the recipe {name} is not valid TOML: {error}") from None
     if (version := checks.integer("version", settings.setdefault("version", 1), 1, 10**6)) > VERSION:
@@ -247,16 +254,6 @@ def _read_recipe(recipe: StrPath) -> dict[str, Any]:
     return settings
 
 
-def _mapping(name: str, value: object) -> dict[str, Any]:
-    """A table with its keys in lower case."""
-    if not isinstance(value, Mapping):
-        raise InputError(f"{name} must be a table of keys and values, not {checks.quoted(value)}.")
-    table = {str(key).lower(): item for key, item in value.items()}
-    if len(table) < len(value):
-        raise InputError(f"a key stands twice in {name}, in different letter case. Keep one.")
-    return {key: item for key, item in table.items() if item is not None}
-
-
 def _agents(given: object) -> tuple[str, ...] | None:
     names = [given] if isinstance(given, str | os.PathLike) else given
     if names is None:
@@ -264,16 +261,3 @@ def _agents(given: object) -> tuple[str, ...] | None:
     if not isinstance(names, list | tuple) or not all(isinstance(name, str | os.PathLike) for name in names):
         raise InputError(f'evaluate_against must be a list such as ["pretrained"], not {checks.quoted(given)}.')
     return tuple(dict.fromkeys(map(os.fspath, names)))
-
-
-def _variants(given: object) -> tuple[Variant, ...]:
-    if not isinstance(given, list | tuple) or len(given) > MAX_VARIANTS:
-        raise InputError(f"variants must be a list of at most {MAX_VARIANTS} tables, not {checks.quoted(given)}.")
-    variants = []
-    for variant in given:
-        if not isinstance(variant, Variant):
-            keys = _mapping("a variant", variant)
-            checks.known_keys("key of a variant", keys, [setting.name for setting in dataclasses.fields(Variant)])
-            variant = Variant(**keys)
-        variants.append(variant)
-    return tuple(variants) or (Variant(),)

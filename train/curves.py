@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -13,6 +14,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 from numpy.typing import NDArray
 
+from chaoszoo.agents.networks.checkpoints import RUN_CONFIG
 from chaoszoo.checks import printable
 from chaoszoo.errors import InputError
 from chaoszoo.evaluate.reports import charts
@@ -20,12 +22,13 @@ from chaoszoo.evaluate.reports.markup import tag, write_page
 from chaoszoo.evaluate.reports.text import Table
 from chaoszoo.evaluate.statistics.intervals import mean_interval
 from chaoszoo.files import StrPath
-from chaoszoo.train.config import MACHINE_SETTINGS, load_config
+from chaoszoo.train.config import MACHINE_SETTINGS, load_stored_config
 from chaoszoo.train.runs.folder import RunFolder
 from chaoszoo.train.runs.metrics import SCORE, Row, read_metrics
 
 MAX_RUNS = 1000
 
+_LONGEST_NAME = 60  # settings that differ in more than this can say go by their folders
 _MOST_POINTS, _MOST_DOTS = 300, 30  # of a curve on the page
 
 Numbers = NDArray[np.float64]
@@ -101,8 +104,7 @@ def write_curves_page(path: StrPath, curves: Sequence[Curve]) -> None:
 def _find_runs(folders: Iterable[StrPath]) -> list[Path]:
     found: dict[Path, Path] = {}
     for folder in map(Path, folders):
-        patterns = ("config.toml", "*/config.toml", "*/*/config.toml")
-        runs = sorted(config.parent for pattern in patterns for config in folder.glob(pattern))
+        runs = sorted(config.parent for depth in range(3) for config in folder.glob("*/" * depth + RUN_CONFIG))
         if not runs:
             raise InputError(f"there is no run in {folder}. Give a folder that chaoszoo train wrote, or one above it.")
         found |= {run.resolve(): run for run in runs}
@@ -117,7 +119,7 @@ def _read_run(path: Path) -> _Run:
         raise InputError(
             f"{path} has no metrics.csv: it hasn't started, or an earlier release trained it. Leave it out."
         )
-    return _Run(path, asdict(load_config(folder.config)), read_metrics(folder.metrics))
+    return _Run(path, asdict(load_stored_config(folder.config)), read_metrics(folder.metrics))
 
 
 def _by_setting(runs: Sequence[_Run]) -> dict[str, list[_Run]]:
@@ -134,7 +136,13 @@ def _by_setting(runs: Sequence[_Run]) -> dict[str, list[_Run]]:
             settings[" ".join(_describe(own, keys or ["game"]))].append(run)
         if all(len({run.settings["seed"] for run in group}) == len(group) for group in settings.values()):
             break
-    return settings
+    by_folder = {_common_folder(group): group for group in settings.values()}
+    return by_folder if max(map(len, settings)) > _LONGEST_NAME and len(by_folder) == len(settings) else settings
+
+
+def _common_folder(runs: Sequence[_Run]) -> str:
+    folder = Path(os.path.commonpath([run.folder.resolve() for run in runs]))
+    return str(folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder)
 
 
 def _describe(settings: dict[str, Any], keys: Sequence[str]) -> Iterator[str]:

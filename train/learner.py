@@ -1,9 +1,9 @@
 """What an algorithm works with: a network, its optimiser and its games."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 import torch
@@ -20,15 +20,23 @@ from chaoszoo.train.runs.logs import Meter
 from chaoszoo.train.runs.ranks import Ranks
 from chaoszoo.train.self_play import SelfPlay
 from chaoszoo.train.soap import Soap
+from chaoszoo.train.values import Trace
 
 F = TypeVar("F", bound=Callable[..., Any])
 Algorithm = Callable[["Learner"], None]  # one iteration, in which it makes `horizon` moves in every game
-Loss = tuple[float, Tensor, Mapping[str, Tensor]]  # its share of a minibatch, its value, and its parts by name
+Loss = tuple[Tensor, Mapping[str, Tensor]]  # its value, and its parts by name
 
 _OPTIMISERS = {"soap": Soap, "adamw": torch.optim.AdamW}
 _WARM_UP_ITERATIONS = 8
 _MAX_GRADIENT_NORM = 10.0
 _MAX_OUTPUT = 1e6  # far beyond any logit or value that was learnt, and far short of the mask's
+
+
+class Batch(Protocol):
+    """An algorithm's moves, for one call of the network."""
+
+    @property
+    def inputs(self) -> Inputs: ...
 
 
 class Learner:
@@ -87,38 +95,55 @@ class Learner:
         def call(*arguments: Any) -> Any:
             if config.compile:
                 torch.compiler.cudagraph_mark_step_begin()  # the last call's outputs may now be overwritten
-            with torch.autocast(device, torch.bfloat16, config.precision == "bfloat16"):
+            with self.in_precision():
                 return self._compiled.get(function, function)(*arguments)
 
         return cast(F, call)
+
+    def in_precision(self) -> torch.autocast:
+        return torch.autocast(self.ranks.device.type, torch.bfloat16, self.config.precision == "bfloat16")
 
     def encode(self, positions: Positions, parts: int = 1) -> list[Inputs]:
         with self.meter.timing("encoding"):
             if parts == 1:
                 return [self.network.encode(positions)]
-            shares = np.array_split(np.arange(len(positions)), parts)
+            shares = np.array_split(np.arange(len(positions)), min(parts, len(positions)))
             with ThreadPoolExecutor(self.config.threads) as pool:  # one thread can't keep a GPU fed with graphs
                 return list(pool.map(lambda rows: self.network.encode(positions[rows]), shares))
 
-    def play(self, games: SelfPlay, actions: Actions) -> tuple[NDArray[np.bool_], Floats]:
-        """Make a move in every game. Gives which of them ended, and the final targets of those."""
+    def send_beside(self, inputs: list[Inputs], array: NDArray[Any]) -> tuple[Tensor, ...]:
+        """An array with a row for each position, on the device and in the same parts."""
+        return torch.split(self.network.send(array), [len(each.masks) for each in inputs])
+
+    def play(self, games: SelfPlay, actions: Actions, trace: Trace) -> None:
+        """Make a move in every game, and note those that end."""
         with self.meter.timing("environment"):
             done, ended = games.play(actions)
-            targets = self.network.final_targets(ended.positions, self.config.win_weight)
+            trace.done.append(done)
+            trace.endings.append(self.network.final_targets(ended.positions, self.config.win_weight))
             wins = outcomes(ended.positions)[:, WIN]
         self.meter.note("games/moves", ended.lengths)
         self.meter.note("games/player_0_score", (1 + wins) / 2)
         if self.config.against:
             self.meter.note("games/learner_score", (1 + wins * (1 - 2 * ended.seats)) / 2)
-        return done, targets
 
-    def update(self, losses: Iterable[Loss]) -> None:
-        """One step of the optimiser, on the gradients of all ranks. Each loss is worked out as it is reached."""
+    def learn(self, rollouts: Sequence[Sequence[Batch]], loss: Callable[..., Loss], *arguments: Any) -> None:
+        """Descend `loss(network, moves, config, *arguments)`, with moves of every rollout in every minibatch."""
+        config, loss_of = self.config, self.compiled(loss)
+        for _ in range(config.epochs):
+            splits = [np.array_split(self.rng.permutation(len(rollout)), config.minibatches) for rollout in rollouts]
+            for numbers in zip(*splits, strict=True):
+                minibatch = [rollout[number] for rollout, own in zip(rollouts, numbers, strict=True) for number in own]
+                self._update(minibatch, lambda moves: loss_of(self.network, moves, config, *arguments))
+
+    def _update(self, minibatch: Sequence[Batch], loss_of: Callable[[Batch], Loss]) -> None:
+        """One step of the optimiser, on the gradients of all ranks."""
         with self.meter.timing("gradients"):
             self._gradients.zero_()
             self.network.train()
-            sums = torch.zeros((), device=self.ranks.device)
-            for share, loss, parts in losses:
+            sums, size = torch.zeros((), device=self.ranks.device), sum(len(each.inputs.masks) for each in minibatch)
+            for moves in minibatch:
+                share, (loss, parts) = len(moves.inputs.masks) / size, loss_of(moves)
                 sums = sums + share * torch.stack([part.detach() for part in parts.values()])
                 torch.autograd.backward(share * loss)
             self.network.eval()

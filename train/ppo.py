@@ -4,17 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
-from chaoszoo.agents.networks.interface import AUXILIARY, MARGIN, WIN, Inputs, Network
+from chaoszoo.agents.networks.interface import AUXILIARY, Inputs, Network
 from chaoszoo.envs.positions import Actions
 from chaoszoo.train.config import Config
-from chaoszoo.train.learner import Learner, extremes
-from chaoszoo.train.returns import Floats, lambda_returns
+from chaoszoo.train.learner import Learner, Loss, extremes
+from chaoszoo.train.returns import Floats
 from chaoszoo.train.self_play import SelfPlay
-
-_WIN_VALUE_WEIGHT = 0.1  # wins vary far more than margins do
+from chaoszoo.train.values import Trace, reward, value_loss
 
 
 class Moves(NamedTuple):
@@ -29,40 +27,33 @@ class Moves(NamedTuple):
 
 def iterate(learner: Learner) -> None:
     """Play `horizon` moves in every game, and then learn from them."""
-    config, network, loss_of = learner.config, learner.network, learner.compiled(loss)
+    config = learner.config
     entropy_weight = config.final_entropy + (config.entropy - config.final_entropy) * learner.left
-    weight = torch.tensor(entropy_weight, device=network.device)
     rollouts = [collect(learner, games) for games in learner.self_plays]
-    for _ in range(config.epochs):
-        splits = [np.array_split(learner.rng.permutation(len(rollout)), config.minibatches) for rollout in rollouts]
-        for numbers in zip(*splits, strict=True):
-            minibatch = [rollout[number] for rollout, own in zip(rollouts, numbers, strict=True) for number in own]
-            size = sum(len(moves.actions) for moves in minibatch)
-            learner.update((len(moves.actions) / size, *loss_of(network, moves, config, weight)) for moves in minibatch)
+    learner.learn(rollouts, loss, torch.tensor(entropy_weight, device=learner.network.device))
 
 
 def collect(learner: Learner, games: SelfPlay) -> list[Moves]:
-    config, send = learner.config, learner.network.send
-    inputs, actions, log_probabilities, values, movers, done, endings = [], [], [], [], [], [], []
+    config, trace = learner.config, Trace.empty()
+    inputs, actions, log_probabilities = [], [], []
     for time in range(config.horizon + 1):  # the last look only values the positions that the moves led to
         encoded = learner.encode(games.positions, config.parts)
-        answers = [act(learner, part) for part in encoded]
-        action, log_probability, value = map(np.concatenate, zip(*answers, strict=True))
-        values.append(value)
-        movers.append(games.positions.player)
-        if time == config.horizon:
-            break
-        ended, final_targets = learner.play(games, action)
-        inputs += encoded
-        actions.append(action)
-        log_probabilities.append(log_probability)
-        done.append(ended)
-        endings.append(final_targets)
+        action, log_probability, values = map(
+            np.concatenate, zip(*(act(learner, part) for part in encoded), strict=True)
+        )
+        trace.values.append(values)
+        trace.movers.append(games.positions.player)
+        if time < config.horizon:
+            learner.play(games, action, trace)
+            inputs += encoded
+            actions.append(action)
+            log_probabilities.append(log_probability)
 
-    advantages, targets = returns(config, np.stack(values), np.stack(movers), np.stack(done), np.concatenate(endings))
+    expected = reward(np.concatenate(trace.values[:-1]), config)
+    gains = reward(trace.returns(config.advantage_lambda, AUXILIARY), config) - expected
+    advantages, targets = (gains - gains.mean()) / (gains.std() + 1e-8), trace.returns(config.forecast_lambda)
     arrays = np.concatenate(actions), np.concatenate(log_probabilities), advantages, targets
-    sizes = [len(each.masks) for each in inputs]
-    return list(map(Moves, inputs, *(send(array).split(sizes) for array in arrays)))
+    return list(map(Moves, inputs, *(learner.send_beside(inputs, array) for array in arrays)))
 
 
 def act(learner: Learner, inputs: Inputs) -> tuple[Actions, Floats, Floats]:
@@ -84,39 +75,16 @@ def sample(network: Network, inputs: Inputs, marks: Tensor) -> tuple[Tensor, ...
     return actions[:, 0], policy.gather(1, actions)[:, 0], values, extremes(inputs, policy, values)
 
 
-def returns(
-    config: Config, values: Floats, movers: NDArray[np.int8], done: NDArray[np.bool_], endings: Floats
-) -> tuple[Floats, Floats]:
-    """Each move's advantage and targets. `endings` are the final targets of the games that are `done`, in order."""
-    final_targets = np.zeros_like(values[:-1])
-    final_targets[done] = endings
-    targets = lambda_returns(values, movers, done, final_targets, config.forecast_lambda)
-    values, final_targets = values[..., :AUXILIARY], final_targets[..., :AUXILIARY]
-    gains = lambda_returns(values, movers, done, final_targets, config.advantage_lambda) - values[:-1]
-    advantages = config.win_weight * gains[..., WIN] + (1 - config.win_weight) * gains[..., MARGIN]
-    return (advantages.ravel() - advantages.mean()) / (advantages.std() + 1e-8), np.concatenate(targets)
-
-
-def loss(network: Network, moves: Moves, config: Config, entropy_weight: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
-    """The loss, and its parts by name."""
+def loss(network: Network, moves: Moves, config: Config, entropy_weight: Tensor) -> Loss:
     policy, values = network(moves.inputs)
     change = policy.gather(1, moves.actions[:, None])[:, 0] - moves.log_probabilities
     ratio, advantages = change.exp(), moves.advantages
     surrogate = torch.minimum(ratio * advantages, ratio.clamp(1 - config.clip, 1 + config.clip) * advantages).mean()
     entropy = -(policy.softmax(1) * policy).sum() / len(policy)
-    errors = (values - moves.targets).square().mean(0)
-    auxiliary = errors[AUXILIARY:].sum() / max(len(errors) - AUXILIARY, 1)
-    total = (
-        config.forecast_weight * (errors[MARGIN] + _WIN_VALUE_WEIGHT * errors[WIN])
-        + config.details_weight * auxiliary
-        - surrogate
-        - entropy_weight * entropy
-    )
-    return total, {
+    for_values, errors = value_loss(values, moves.targets, config)
+    return for_values - surrogate - entropy_weight * entropy, {
         "loss/policy": -surrogate,
-        "loss/win": errors[WIN],
-        "loss/margin": errors[MARGIN],
-        "loss/details": auxiliary,
+        **errors,
         "policy/entropy": entropy,
         "policy/kl": (ratio - 1 - change).mean(),
         "policy/clipped": ((ratio - 1).abs() > config.clip).float().mean(),

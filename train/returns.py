@@ -1,23 +1,67 @@
 """λ-returns for two players, whose turns need not alternate."""
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+from chaoszoo import checks
+from chaoszoo.errors import InputError
 
 Floats = NDArray[np.float32]
+
+
+def two_player_returns(
+    rewards: ArrayLike, values: ArrayLike, movers: ArrayLike, done: ArrayLike, gamma: float = 1.0, lambda_: float = 1.0
+) -> Floats:
+    """Each move's λ-return for whoever made it, [T, games], in zero-sum games that restart as they end.
+
+    `rewards` [T, games] are what each move paid its mover, and `done` [T, games] marks those that ended a game.
+    `values` [T + 1, games] are for the players in `movers` [T + 1, games]: before each move, and after the last.
+    `gamma` discounts every move, whoever makes it. `rewards` and `values` may share further axes.
+    """
+    gamma, lambda_ = checks.number("gamma", gamma, 0, 1), checks.number("lambda_", lambda_, 0, 1)
+    paid, guesses = _numbers("rewards", rewards), _numbers("values", values)
+    players, ended = _flags("movers", movers), _flags("done", done)
+    longer = (len(paid) + 1, *paid.shape[1:])
+    if guesses.shape != longer or ended.shape != paid.shape[: ended.ndim] or players.shape != longer[: ended.ndim]:
+        raise InputError(
+            "rewards and done must be [T, games], and values and movers [T + 1, games], with the position after the "
+            f"last move. These are {paid.shape}, {ended.shape}, {guesses.shape} and {players.shape}."
+        )
+    further = (..., *[None] * (paid.ndim - ended.ndim))
+    # What comes later is negated only where the turn passes.
+    carried = np.where(players[1:] == players[:-1], gamma, -gamma).astype(np.float32)[further]
+    returns, later = np.empty_like(paid), guesses[-1]
+    for time in reversed(range(len(paid))):
+        going_on = carried[time] * ((1 - lambda_) * guesses[time + 1] + lambda_ * later)
+        later = returns[time] = paid[time] + np.where(ended[further][time], 0, going_on)
+    return returns
 
 
 def lambda_returns(
     forecasts: Floats, movers: NDArray[np.int8], done: NDArray[np.bool_], truths: Floats, lambda_: float
 ) -> Floats:
-    """What each value should have been, for its own mover: [T, games, columns].
+    """`two_player_returns` with no discount, for rewards that come only at the end: [T, games, columns].
 
-    `forecasts` [T + 1, games, columns] are the values, each for the player in `movers` [T + 1, games]. Where `done`
-    [T, games], that move ended its game, and `truths` [T, games, columns] are its final targets, for player_0.
+    `forecasts` [T + 1, games, columns] are the values. Where `done`, `truths` [T, games, columns] are for player_0.
     """
-    sides = (1 - 2 * movers[..., None]).astype(np.float32)
-    for_player_0 = forecasts * sides
-    returns, later = np.empty_like(truths), for_player_0[-1]
-    for time in reversed(range(len(done))):
-        going_on = (1 - lambda_) * for_player_0[time + 1] + lambda_ * later
-        later = returns[time] = np.where(done[time, :, None], truths[time], going_on)
-    return returns * sides[:-1]
+    rewards = np.where(done[..., None], truths * (1 - 2 * movers[:-1, :, None]), 0)
+    return two_player_returns(rewards, forecasts, movers, done, 1.0, lambda_)
+
+
+def _numbers(name: str, given: ArrayLike) -> Floats:
+    try:
+        array = np.asarray(given, np.float32)
+    except (TypeError, ValueError, RuntimeError):
+        array = np.empty((), np.float32)
+    if not array.ndim:
+        raise InputError(f"{name} must be an array of numbers, with time first, not {checks.quoted(given)}.")
+    return array
+
+
+def _flags(name: str, given: ArrayLike) -> NDArray[Any]:
+    array = _numbers(name, given)
+    if ((array != 0) & (array != 1)).any():
+        raise InputError(f"{name} must hold only 0 and 1.")
+    return array.astype(np.bool_)

@@ -12,6 +12,8 @@ from chaoszoo.envs.adapters.opponents import replies
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.positions import Actions, Positions, Rows, Seeds, draw_seeds
 
+MAX_GAMES, MAX_OPENING = 2**16, 1000
+
 _FIRST_ROOM = 64  # moves in each game's history
 _AHEAD = 8  # new games are started for about this many moves at once
 
@@ -69,6 +71,7 @@ class SelfPlay:
         # The first games start at every stage of play, or they would all end together.
         self.draw_from(rng, max(opening, game.canvas[0] * game.canvas[1]))
         self._replace(self._all)
+        self.draw_from(rng)
 
     @property
     def positions(self) -> Positions:

@@ -11,10 +11,10 @@ from chaoszoo.agents.agent import Agent, Guide
 from chaoszoo.agents.baselines import solver_of
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.position import Position
+from chaoszoo.envs.positions import mix
 from chaoszoo.envs.records import Record, format_records, parse_records
 from chaoszoo.envs.registry import GAMES, make_game
 from chaoszoo.errors import InputError
-from chaoszoo.evaluate.matches.settings import mix
 from chaoszoo.web import limits
 from chaoszoo.web.messages import Message, check_length, describe_position, describe_record, read_record
 from chaoszoo.web.opponents import OfferedAgents

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from chaoszoo.files import StrPath, write_atomically
 FORMAT = 1
 MAX_BYTES = 2**30
 RUN_CONFIG, RUN_CHECKPOINTS, RUN_FINAL = "config.toml", "checkpoints", "final.safetensors"  # in a run folder
-BUILT_IN = {"graph": "graph-1", "resnet": "resnet-1"}  # networks, and their kinds
+BUILT_IN = {"graph": ("graph-1", "graph-2"), "resnet": ("resnet-1",)}  # networks, and their kinds from the first on
 _USERS_OWN = "module"
 _METADATA_KEY = "chaoszoo"
 
@@ -37,11 +38,11 @@ class Architecture:
     width: int
     hidden: int
     depth: int
-    kind: str = BUILT_IN["graph"]
+    kind: str = BUILT_IN["graph"][0]
     name: str | None = None  # of a user's own, as module:name; its sizes are 0
 
     def __post_init__(self) -> None:
-        if checks.choice("kind of network", self.kind, [*BUILT_IN.values(), _USERS_OWN]) == _USERS_OWN:
+        if checks.choice("kind of network", self.kind, [*chain(*BUILT_IN.values()), _USERS_OWN]) == _USERS_OWN:
             if not isinstance(self.name, str) or not re.fullmatch(r"[\w.]{1,200}:[\w.<>]{1,200}", self.name):
                 raise InputError(f"{checks.unknown('network', self.name, BUILT_IN)} Or give your own as module:name.")
         else:
@@ -50,15 +51,20 @@ class Architecture:
             checks.integer("depth", self.depth, 1, 32)
 
     @classmethod
-    def of(cls, network: str, width: int, hidden: int, depth: int) -> "Architecture":
-        return (
-            cls(width, hidden, depth, BUILT_IN[network]) if network in BUILT_IN else cls(0, 0, 0, _USERS_OWN, network)
-        )
+    def of(cls, network: str, width: int, hidden: int, depth: int, features: int) -> "Architecture":
+        if network not in BUILT_IN:
+            return cls(0, 0, 0, _USERS_OWN, network)
+        return cls(width, hidden, depth, BUILT_IN[network][:features][-1])
+
+    @property
+    def features(self) -> int:
+        """Which set of them a graph network reads, from 1."""
+        return 1 + BUILT_IN["graph"].index(self.kind) if self.network == "graph" else 1
 
     @property
     def network(self) -> str:
         """As `--network` takes it."""
-        return next((name for name, kind in BUILT_IN.items() if kind == self.kind), self.name or "")
+        return next((name for name, kinds in BUILT_IN.items() if self.kind in kinds), self.name or "")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from chaoszoo.agents.networks import fused, sparse_sum
-from chaoszoo.agents.networks.checkpoints import Architecture
+from chaoszoo.agents.networks.checkpoints import Architecture, Arrays
 from chaoszoo.agents.networks.graph_building import CLUSTERS, ROLES, Graph
 from chaoszoo.agents.networks.interface import Network
 from chaoszoo.agents.networks.sparse_sum import SparseSum
@@ -26,20 +26,29 @@ class SentGraph(NamedTuple):
 class GraphNetwork(Network):
     """A game subclasses it with its own graph and heads."""
 
-    feature_counts: ClassVar[tuple[int, int]]  # of a cell and of a cluster
+    feature_counts: ClassVar[tuple[tuple[int, int], ...]]  # of a cell and of a cluster, for each set of features
     first_gains: ClassVar[tuple[float, float]] = (1, 0)  # scale the first weights into each layer, and out of it
 
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         width, hidden = architecture.width, architecture.hidden
-        self.read_cells = nn.Linear(self.feature_counts[0], width)
-        self.read_clusters = nn.Linear(self.feature_counts[1], width)
+        self.feature_set = architecture.features
+        of_cell, of_cluster = self.feature_counts[self.feature_set - 1]
+        self.read_cells, self.read_clusters = nn.Linear(of_cell, width), nn.Linear(of_cluster, width)
         self.blocks = nn.ModuleList(MessageLayer(width, hidden, *self.first_gains) for _ in range(architecture.depth))
 
     def train(self, mode: bool = True) -> "GraphNetwork":
         """No layer has a mode, so switching them all would only take time."""
         self.training = mode
         return self
+
+    def adopted(self, weights: Arrays) -> Arrays:
+        """Features that the other network lacked start with no weight, so this one plays as that did."""
+        widened = dict(weights)
+        for name, layer in (("read_cells.weight", self.read_cells), ("read_clusters.weight", self.read_clusters)):
+            if name in weights and weights[name].ndim == 2:
+                widened[name] = np.pad(weights[name], [(0, 0), (0, max(layer.in_features - weights[name].shape[1], 0))])
+        return widened
 
     def send_graph(self, graph: Graph) -> SentGraph:
         taken = np.flatnonzero(graph.cell_of >= 0)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from chaoszoo.agents.agent import outcomes
+from chaoszoo.agents.networks.checkpoints import Arrays
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.positions import Positions
 
@@ -33,7 +34,7 @@ class Network(nn.Module, ABC):
 
     def encode(self, positions: Positions) -> Inputs:
         observations, masks = positions.observe()
-        features = self.features(positions.game, observations, masks)
+        features = self.features(positions, observations, masks)
         return Inputs(positions.game, self.send(masks.view(np.bool_)), features)
 
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
@@ -42,7 +43,7 @@ class Network(nn.Module, ABC):
         return masked(logits, inputs.masks), values.float()
 
     @abstractmethod
-    def features(self, game: Game, observations: NDArray[np.int8], masks: NDArray[np.int8]) -> Any:
+    def features(self, positions: Positions, observations: NDArray[np.int8], masks: NDArray[np.int8]) -> Any:
         """Whatever `predict` needs, on the device."""
 
     @abstractmethod
@@ -55,6 +56,10 @@ class Network(nn.Module, ABC):
 
     def check(self, game: Game) -> None:
         """Raise an `InputError` if this network can't play with a game's options."""
+
+    def adopted(self, weights: Arrays) -> Arrays:
+        """The weights of a network that this one is to start out as, which may be of an earlier kind."""
+        return weights
 
     def send(self, array: NDArray[Any]) -> Tensor:
         return torch.from_numpy(array).to(self.device)

@@ -41,7 +41,7 @@ class PlainNetwork(Network):
         network.check(game)  # which also gives lazy layers their weights
         return network
 
-    def features(self, game: Game, observations: NDArray[np.int8], masks: NDArray[np.int8]) -> Tensor:
+    def features(self, positions: Positions, observations: NDArray[np.int8], masks: NDArray[np.int8]) -> Tensor:
         return self.send(observations)  # as they are, which is a quarter of the bytes
 
     def predict(self, inputs: Inputs) -> tuple[Tensor, Tensor]:

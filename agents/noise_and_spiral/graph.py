@@ -14,12 +14,14 @@ from chaoszoo.agents.networks.graph_building import (
     empty_graph,
     trimmed,
 )
-from chaoszoo.envs.game import Game
+from chaoszoo.agents.noise_and_spiral import prospects
+from chaoszoo.agents.noise_and_spiral.prospects import LIBERTY, MINE, PIECE, THEIRS
 from chaoszoo.envs.kernels.compiling import inline, kernel
 from chaoszoo.envs.kernels.intrinsics import Array, Pointer, Record, count_bits, one_if, row, scratch, widen
 from chaoszoo.envs.noise_and_spiral.encoding import PLANES
 from chaoszoo.envs.noise_and_spiral.groups import beyond
 from chaoszoo.envs.noise_and_spiral.layout import MAX_CELLS, SIDES, read_rules
+from chaoszoo.envs.positions import Positions
 
 _plane = [plane.name for plane in PLANES].index
 _OWNER_PLANES, _CHAOS_PLANE, _KO_PLANE = _plane("mine"), _plane("chaos_piece"), _plane("ko")
@@ -27,8 +29,7 @@ _LAST_LIBERTY_PLANES, _IN_HAND_PLANES = _plane("my_last_liberty"), _plane("my_ch
 _BUILDING_PLANE, _PASSED_PLANE, _MOVES_PLANES = _plane("building"), _plane("passed"), _plane("moves_left_hundreds")
 KOMI_PLANE, _DEPTH = _plane("my_komi_halves"), len(PLANES)
 
-_MINE, _THEIRS, _VACANT, _UNLAID, _OUTSIDE = range(5)  # owners, in the order of their planes
-_PIECE, _LIBERTY = range(2)  # roles
+_VACANT, _UNLAID, _OUTSIDE = range(THEIRS + 1, 5)  # the other owners, in the order of their planes
 
 # Features of a cell, after one for each owner. Where numbers are skipped, there is one for each player or count.
 _CHAOS, _KO, _PLAYABLE, _EDGES, _ROOM, _JOINS, _OWN_LIBERTIES, _SMALL_REGION = range(4, 12)
@@ -37,7 +38,8 @@ _CUT_TAKES, _CUT_WEAKENS, _CUT_SPLITS, _COVERABLE, _CHAOS_FITS = range(21, 26)
 # Features of a group, after one for each player; then those of the board.
 _SIZE, _LIBERTIES, _FEW_LIBERTIES = 2, 3, 4
 _BOARD, _BUILDING, _PASSED, _LEAD, _AHEAD, _PASS_WINS, _KOMI, _MOVES, _ENDING, _LAST_WORD, _IN_HAND = range(8, 19)
-FEATURE_COUNTS = (_CHAOS_FITS + 1, _IN_HAND + 2)
+_PROSPECTS, _SAFETY = _CHAOS_FITS + 1, _IN_HAND + 2
+FEATURE_COUNTS = ((_PROSPECTS, _SAFETY), (_PROSPECTS + prospects.OF_A_HEX, _SAFETY + prospects.OF_A_GROUP))
 
 _LOGS = np.log(np.maximum(np.arange(MAX_CELLS), 1)).astype(np.float32)
 
@@ -58,11 +60,16 @@ class _Survey(NamedTuple):
     clock: Pointer  # the last stamp given out
 
 
-def make_graph(game: Game, observations: Array, masks: Array) -> Graph:
+def make_graph(positions: Positions, observations: Array, masks: Array, feature_set: int) -> Graph:
+    game = positions.game
     count, places = len(observations), game.canvas[0] * game.canvas[1]
-    graph = empty_graph(count, places, FEATURE_COUNTS, sides=SIDES, clusters=places, links=SIDES * places)
+    graph = empty_graph(
+        count, places, FEATURE_COUNTS[feature_set - 1], sides=SIDES, clusters=places, links=SIDES * places
+    )
     room = np.zeros((len(_Survey._fields) - 1, places + 1), np.int32)
     _fill(graph, game.tables, np.ascontiguousarray(observations).reshape(count, -1), masks, room)
+    if feature_set > 1:
+        prospects.describe_all(graph, game.tables, positions.states, _PROSPECTS, _SAFETY)
     return trimmed(graph)
 
 
@@ -107,7 +114,7 @@ def _add_hex(graph: Graph, survey: _Survey, planes: Pointer, whole: int, place: 
     if owner == _OUTSIDE:
         return -1
     cell = survey.cell[place] = add_cell(graph)
-    add_member(graph, whole, _LIBERTY * one_if(owner >= _VACANT), cell)
+    add_member(graph, whole, LIBERTY * one_if(owner >= _VACANT), cell)
     features = row(graph.cells, cell)
     features[owner], features[_CHAOS], features[_KO] = 1.0, planes[here + _CHAOS_PLANE], planes[here + _KO_PLANE]
     for player in range(2):
@@ -125,7 +132,7 @@ def _look_around(graph: Graph, survey: _Survey, place: int) -> None:
         pointing |= (survey.paths[there] >> (side + 3) % SIDES & 1) << side
         if survey.owner[there] != _OUTSIDE:
             add_neighbour(graph, cell, survey.cell[there], side)
-    mine, theirs, vacant = by_owner >> 8 * _MINE & 255, by_owner >> 8 * _THEIRS & 255, by_owner >> 8 * _VACANT & 255
+    mine, theirs, vacant = by_owner >> 8 * MINE & 255, by_owner >> 8 * THEIRS & 255, by_owner >> 8 * _VACANT & 255
     joins = survey.paths[place] & pointing & by_owner >> 8 * owner
     survey.joins[place] = joins | vacant * one_if(owner == _VACANT)
     survey.liberties[place] = survey.paths[place] & vacant
@@ -134,8 +141,8 @@ def _look_around(graph: Graph, survey: _Survey, place: int) -> None:
     features[_ROOM] = count_bits(vacant) / 3
     features[_JOINS] = count_bits(joins) / 2
     features[_OWN_LIBERTIES] = count_bits(survey.liberties[place]) / 2
-    features[_INCOMING + _MINE] = count_bits(pointing & mine) / 2
-    features[_INCOMING + _THEIRS] = count_bits(pointing & theirs) / 2
+    features[_INCOMING + MINE] = count_bits(pointing & mine) / 2
+    features[_INCOMING + THEIRS] = count_bits(pointing & theirs) / 2
     blanks = count_bits((mine | theirs) & ~pointing)
     for least in range(3):  # blank sides around a hex decide what still fits there
         features[_BLANKS + least] = one_if(blanks > least)
@@ -168,7 +175,7 @@ def _add_group(graph: Graph, survey: _Survey, planes: Pointer, first: int) -> in
     for index in range(size):
         place = widen(survey.chain[index])
         survey.done[place] = True
-        add_member(graph, group, _PIECE, survey.cell[place])
+        add_member(graph, group, PIECE, survey.cell[place])
         sides = widen(survey.liberties[place])
         while sides:
             there = beyond(survey.rules, place, sides)
@@ -176,7 +183,7 @@ def _add_group(graph: Graph, survey: _Survey, planes: Pointer, first: int) -> in
             if survey.stamps[there] != survey.clock[0]:
                 survey.stamps[there] = survey.clock[0]
                 liberties += 1
-                add_member(graph, group, _LIBERTY, survey.cell[there])
+                add_member(graph, group, LIBERTY, survey.cell[there])
     features = row(graph.clusters, group)
     features[owner], features[_SIZE], features[_LIBERTIES] = 1.0, _LOGS[size], _LOGS[liberties]
     for most in range(4):
@@ -186,7 +193,7 @@ def _add_group(graph: Graph, survey: _Survey, planes: Pointer, first: int) -> in
             place = widen(survey.chain[index])
             if not planes[_DEPTH * place + _CHAOS_PLANE]:
                 _describe_cut(row(graph.cells, survey.cell[place]), survey, place)
-    return size if owner == _MINE else -size
+    return size if owner == MINE else -size
 
 
 @inline
@@ -218,11 +225,11 @@ def _describe_region(graph: Graph, survey: _Survey, first: int) -> int:
     for index in range(size):
         for side in range(SIDES):
             touches |= 1 << survey.owner[survey.rules.neighbours[np.uint64(survey.chain[index]), side]]
-    mine, theirs = touches & 0b11 == 1 << _MINE, touches & 0b11 == 1 << _THEIRS
+    mine, theirs = touches & 0b11 == 1 << MINE, touches & 0b11 == 1 << THEIRS
     for index in range(size):
         survey.done[survey.chain[index]] = True
         features = row(graph.cells, survey.cell[survey.chain[index]])
-        features[_SMALL_REGION], features[_TERRITORY + _MINE], features[_TERRITORY + _THEIRS] = 1 / size, mine, theirs
+        features[_SMALL_REGION], features[_TERRITORY + MINE], features[_TERRITORY + THEIRS] = 1 / size, mine, theirs
     return size * (int(mine) - int(theirs))
 
 

@@ -19,14 +19,15 @@ from chaoszoo.agents.networks.graph_building import (
     empty_graph,
     trimmed,
 )
+from chaoszoo.agents.order_and_chaos import threats
 from chaoszoo.envs.kernels.compiling import inner, kernel
-from chaoszoo.envs.kernels.intrinsics import Array, count_bits, lowest_bit
+from chaoszoo.envs.kernels.intrinsics import Array, Pointer, count_bits, lowest_bit, row, scratch
 from chaoszoo.envs.order_and_chaos.encoding import PLANES
 from chaoszoo.envs.order_and_chaos.layout import ALL_SQUARES, LINE_SQUARES, LINES, SIXTHS, SQUARES
 
 ORDER_PLANE = [plane.name for plane in PLANES].index("i_am_order")
 _SIXTH_SQUARES = np.array([sum(1 << square for square in sixths) for sixths in SIXTHS], np.int64)
-_LINE_COUNT = len(LINES)
+_LINE_COUNT, _LIST_ROOM = len(LINES), threats.ROOM
 
 _EXTENDS, _CLOSES = range(2)  # roles
 # Features of every node. Where numbers are skipped, there is one for each count of marks in a line.
@@ -34,28 +35,35 @@ _ORDER, _CHAOS, _BLANKS, _LATENESS = range(4)
 _IDLE, _EXTENDED, _CLOSED = 4, 5, 10  # of a move
 _MARKS = 4  # of a line
 _BOARD, _OPEN, _IDLERS, _ODD_IDLERS, _NO_IDLERS, _ONE_IDLER = range(9, 15)  # of the board
-FEATURE_COUNTS = (_CLOSED + 5, _ONE_IDLER + 1)
+_THREATS = _CLOSED + 5  # of the position after a move, and of the board
+FEATURE_COUNTS = ((_CLOSED + 5, _ONE_IDLER + 1), (_THREATS + threats.FEATURES,) * 2)
 
 
-def make_graph(observations: Array, six_wins: bool) -> Graph:
+def make_graph(observations: Array, six_wins: bool, feature_set: int) -> Graph:
     lines = 2 * _LINE_COUNT
-    graph = empty_graph(len(observations), 2 * SQUARES, FEATURE_COUNTS, sides=1, clusters=lines, links=11 * lines)
+    graph = empty_graph(
+        len(observations), 2 * SQUARES, FEATURE_COUNTS[feature_set - 1], sides=1, clusters=lines, links=11 * lines
+    )
     _fill(graph, np.ascontiguousarray(observations).reshape(len(observations), SQUARES, -1), six_wins)
     return trimmed(graph)
 
 
 @kernel
 def _fill(graph: Graph, planes: Array, six_wins: bool) -> None:
+    lines = scratch(np.int64, _LIST_ROOM)
     for board in range(len(planes)):
         xs = os = 0
         for square in range(SQUARES):
             xs |= (planes[board, square, 0] != 0) << square
             os |= (planes[board, square, 1] != 0) << square
         first_cell, whole = count(graph, CELLS), add_position(graph, board)
-        _add_lines(graph, board, 0, xs, os, six_wins)
-        _add_lines(graph, board, 1, os, xs, six_wins)
+        threats.clear(lines)
+        _add_lines(graph, board, lines, 0, xs, os, six_wins)
+        _add_lines(graph, board, lines, 1, os, xs, six_wins)
         blanks, order = ALL_SQUARES & ~(xs | os), planes[board, 0, ORDER_PLANE]
         _add_idle_moves(graph, board, blanks)
+        if graph.cells.shape[1] > _THREATS:
+            _describe_threats(graph, board, lines)
         graph.clusters[whole, _BOARD] = 1.0
         graph.clusters[whole, _OPEN] = np.log(count(graph, CLUSTERS) - whole) / 2
         _describe_turn(graph.clusters, whole, count(graph, CLUSTERS), order, blanks)
@@ -63,13 +71,14 @@ def _fill(graph: Graph, planes: Array, six_wins: bool) -> None:
 
 
 @inner
-def _add_lines(graph: Graph, board: int, symbol: int, own: int, other: int, six_wins: bool) -> None:
+def _add_lines(graph: Graph, board: int, lines: Pointer, symbol: int, own: int, other: int, six_wins: bool) -> None:
     for line in range(_LINE_COUNT):
         squares, sixth = LINE_SQUARES[line], 0 if six_wins else _SIXTH_SQUARES[line]
         if squares & other or sixth & own:
             continue
         cluster, marks = add_cluster(graph), count_bits(squares & own)
         graph.clusters[cluster, _MARKS + marks] = 1.0
+        threats.add_line(lines, symbol, squares & ~own, sixth)
         rest = (squares | sixth) & ~(own | other)
         while rest:
             square = lowest_bit(rest)
@@ -113,8 +122,17 @@ def _add_idle_moves(graph: Graph, board: int, blanks: int) -> None:
 
 
 @inner
+def _describe_threats(graph: Graph, board: int, lines: Pointer) -> None:
+    threats.describe(row(graph.clusters, graph.starts[board, CLUSTERS]), _THREATS, lines, 0, 0)
+    for move in range(2 * SQUARES):
+        cell = graph.cell_of[board, move]
+        if cell >= 0:
+            threats.describe(row(graph.cells, cell), _THREATS, lines, move // SQUARES, 1 << move % SQUARES)
+
+
+@inner
 def _describe_turn(rows: Array, first: int, end: int, order: int, blanks: int) -> None:
-    for row in range(first, end):
-        rows[row, _ORDER], rows[row, _CHAOS] = order, 1 - order
-        rows[row, _BLANKS] = count_bits(blanks) / 12 - 1.5
-        rows[row, _LATENESS] = 4 / (3 + count_bits(blanks))
+    for node in range(first, end):
+        rows[node, _ORDER], rows[node, _CHAOS] = order, 1 - order
+        rows[node, _BLANKS] = count_bits(blanks) / 12 - 1.5
+        rows[node, _LATENESS] = 4 / (3 + count_bits(blanks))

@@ -1,7 +1,8 @@
-"""The kernels of a guided search: PUCT on a tree for each game, as templates that serve every game.
+"""The kernels of a guided search, with a tree for each game, as templates that serve every game.
 
-A simulation has two halves, with the network's call between them. `descend_all` walks each tree to a
-leaf, and `back_up_all` takes in what the leaves are worth. Simulation s may make node s of its tree.
+A simulation has two halves, with the guide's call between them. `descend_all` walks each tree to a
+leaf, and `expand_all` takes in what the guide said of the leaves. Simulation s may make node s of its tree.
+A forest is `trees` [trees], `nodes` [trees, nodes] and `edges` [nodes, trees, WIDTH].
 """
 
 import math
@@ -10,76 +11,31 @@ from typing import cast
 import numpy as np
 
 from chaoszoo.agents.lookahead import copy_state
+from chaoszoo.agents.tree_search.guided_choices import (
+    by_halving,
+    by_improved_policy,
+    by_puct,
+    completion,
+    rank_candidates,
+)
+from chaoszoo.agents.tree_search.guided_trees import NO_NODE, ROOT, WIDTH, add_child, add_edges, back_up, clear
 from chaoszoo.envs.kernels.compiling import inline, kernel, template
-from chaoszoo.envs.kernels.header import NO_ACTION, ONGOING
-from chaoszoo.envs.kernels.intrinsics import Array, Pointer, Record, row, widen
+from chaoszoo.envs.kernels.header import NO_ACTION, NOBODY, ONGOING
+from chaoszoo.envs.kernels.intrinsics import Array, Pointer, Record, row, scratch, widen
 from chaoszoo.envs.kernels.protocol import GameKernels
 from chaoszoo.envs.kernels.rng import below
 
 game = cast(GameKernels, None)  # see `compiling.specialise`
 
-WIDTH = 80  # how many of a position's likeliest actions are kept
-NODE = np.dtype(
-    [
-        ("total", np.float64),  # of the values found from here on, for player_0
-        ("visits", np.int32),
-        ("parent", np.int32),
-        ("edges", np.int32),
-        ("children", np.int32),  # the edges tried so far, which are the likeliest
-        ("actions", np.int32, (WIDTH,)),
-        ("priors", np.float32, (WIDTH,)),  # descending
-        ("child", np.int32, (WIDTH,)),
-    ]
-)
-TREE = np.dtype(
-    [
-        ("rng", np.uint64, (1,)),
-        ("leaf", np.int64),  # where the simulation under way has stopped
-        ("lowest", np.float64),  # the range of the nodes' mean values
-        ("highest", np.float64),
-    ]
-)
-ROOT, NO_NODE = 0, -1
+Scales = tuple[float, float, float]  # Gumbel search's `value_scale`, the `win_weight`, and the game's `score_scale`
 
 
 @inline
-def _mean(node: Record, sign: int) -> float:
-    return float(sign * node.total / node.visits)
-
-
-@inline
-def _most_urgent(
-    tree: Record, nodes: Array, node: Record, sign: int, exploration: float, first_play_urgency: float
-) -> int:
-    """An edge that has a child, or the first that has none."""
-    spread = max(tree.highest - tree.lowest, 1e-6)  # so the scale of a network's values doesn't matter
-    weight = exploration * spread * math.sqrt(node.visits)
-    best, best_bound = 0, -np.inf
-    for edge in range(min(node.children + 1, node.edges)):
-        if edge < node.children:
-            child = nodes[node.child[edge]]
-            bound = _mean(child, sign) + weight * node.priors[edge] / (1 + child.visits)
-        else:
-            bound = _mean(node, sign) - first_play_urgency * spread + weight * node.priors[edge]
-        if bound > best_bound:
-            best, best_bound = edge, bound
-    return best
-
-
-@inline
-def _keep_likeliest(node: Record, choices: Pointer, priors: Array, rng: Pointer) -> None:
-    """Fill a node's edges. The scan starts at random, which orders equal priors."""
-    action, edges = below(rng, len(priors)), 0
-    for _ in range(len(priors)):
-        action = action + 1 if action + 1 < len(priors) else 0
-        if choices[action] and (edges < WIDTH or priors[action] > node.priors[WIDTH - 1]):
-            edges = min(edges + 1, WIDTH)
-            edge = edges - 1
-            while edge and node.priors[edge - 1] < priors[action]:
-                node.actions[edge], node.priors[edge] = node.actions[edge - 1], node.priors[edge - 1]
-                edge -= 1
-            node.actions[edge], node.priors[edge] = action, priors[action]
-    node.edges = edges
+def _final_value(state: Record, win_weight: float, score_scale: float) -> float:
+    """The two `outcomes`, mixed."""
+    win = 0 if state.winner == NOBODY else 1 - 2 * state.winner
+    margin = np.float32((state.scores[0] - state.scores[1]) / score_scale)
+    return float(np.float32(win_weight * win + (1 - win_weight) * margin * (win * margin >= 0)))
 
 
 @template(kernel)
@@ -87,69 +43,115 @@ def descend_all(
     tables: Array,
     roots: Array,
     trees: Array,
-    forest: Array,
+    nodes: Array,
+    edges: Array,
+    scales: Scales,
     simulation: int,
     leaves: Array,
-    exploration: float,
-    first_play_urgency: float,
-) -> None:
-    """Write to `leaves` a position that is new to each tree, or else a finished one."""
-    rules = game.read_rules(tables, 0)
+    owners: Array,
+) -> int:
+    """List the positions that are new to their trees in `leaves`, and those trees in `owners`. Gives their number.
+
+    A tree that reaches a finished game needs no guide, and ends its simulation here.
+    """
+    rules, count, weights = game.read_rules(tables, 0), 0, scratch(np.float64, WIDTH)
+    value_scale, win_weight, score_scale = scales
     for index in range(len(roots)):
-        copy_state(leaves, index, roots, index)
-        state, tree, nodes = game.read_state(leaves, index), trees[index], forest[index]
-        here, parent = ROOT, NO_NODE
+        copy_state(leaves, count, roots, index)
+        state, tree, own, here = game.read_state(leaves, count), trees[index], nodes[index], widen(ROOT)
+        if simulation == ROOT:
+            clear(own[ROOT], NO_NODE)
         while here != simulation and state.reason == ONGOING:
-            node = nodes[here]
-            edge = _most_urgent(tree, nodes, node, 1 - 2 * state.player, exploration, first_play_urgency)
-            if edge == node.children:
-                node.child[edge] = simulation
-                node.children += 1
-            game.play(rules, state, widen(node.actions[edge]))
-            here, parent = node.child[edge], here
-        if here == simulation:
-            leaf = nodes[here]
-            leaf.total, leaf.visits, leaf.parent, leaf.edges, leaf.children = 0.0, 0, parent, 0, 0
+            sign, child = 1 - 2 * widen(state.player), widen(NO_NODE)
+            if tree.considered and here == ROOT:
+                child = by_halving(tree, own, sign, value_scale, weights)
+            elif own[here].first_child != NO_NODE and tree.considered:
+                child = by_improved_policy(own, own[here], sign, value_scale, weights)
+            elif own[here].first_child != NO_NODE:
+                child = by_puct(tree, own, own[here], sign)
+            if child == NO_NODE:
+                child = simulation
+                add_child(own, here, row(edges[here], index), child, rules.num_actions)
+            game.play(rules, state, widen(own[child].action))
+            here = child
         tree.leaf = here
+        if state.reason == ONGOING:
+            owners[count] = index
+            count += 1
+        else:
+            back_up(tree, own, _final_value(state, win_weight, score_scale))
+    return count
 
 
 @template(kernel)
-def back_up_all(
+def expand_all(
     tables: Array,
     trees: Array,
-    forest: Array,
+    nodes: Array,
+    edges: Array,
     leaves: Array,
+    owners: Array,
     priors: Array,
     values: Array,
     concession: int,
     choices: Array,
-) -> None:
-    """`values` has player_0's for every leaf. `priors` has a row for each leaf that isn't finished."""
-    rules, unfinished = game.read_rules(tables, 0), 0
-    for index in range(len(trees)):
-        state, tree, nodes = game.read_state(leaves, index), trees[index], forest[index]
-        if state.reason == ONGOING:
-            game.write_mask(rules, state, row(choices, 0))
-            if concession != NO_ACTION:
-                choices[concession] = 0
-            _keep_likeliest(nodes[tree.leaf], row(choices, 0), priors[unfinished], row(tree.rng, 0))
-            unfinished += 1
-        here = tree.leaf
-        while here != NO_NODE:
-            node = nodes[here]
-            node.total += values[index]
-            node.visits += 1
-            tree.lowest, tree.highest = min(tree.lowest, _mean(node, 1)), max(tree.highest, _mean(node, 1))
-            here = node.parent
+    room: Array,
+) -> bool:
+    """Each leaf has a row of `priors`, and a value for its mover. Gives whether they were all sound."""
+    rules = game.read_rules(tables, 0)
+    for leaf in range(len(priors)):
+        index, state = owners[leaf], game.read_state(leaves, leaf)
+        tree, own, value = trees[index], nodes[index], (1 - 2 * state.player) * values[leaf]
+        game.write_mask(rules, state, row(choices, 0))
+        if concession != NO_ACTION:
+            choices[concession] = 0
+        node = own[tree.leaf]
+        node.guess, node.first_action = value, below(row(tree.rng, 0), len(choices)) + 1
+        sound = add_edges(node, row(edges[tree.leaf], index), choices, row(priors, leaf), row(room, 0))
+        if not (sound and math.isfinite(node.guess)):
+            return False
+        back_up(tree, own, value)
+    return True
 
 
 @template(kernel)
-def most_visited_all(roots: Array, forest: Array, actions: Array) -> None:
+def read_roots(roots: Array, trees: Array, nodes: Array, value_scale: float, found: tuple[Array, ...]) -> None:
+    """Fill the arrays of a `SearchResult`. Its policy comes in as the priors, without noise and 0 where illegal."""
+    actions, policy, visits, worth, values = found
+    room = scratch(np.float64, WIDTH)
     for index in range(len(roots)):
-        nodes, sign = forest[index], 1 - 2 * game.read_state(roots, index).player
-        root, best = nodes[ROOT], 0
-        for edge in range(1, root.children):
-            child, rival = nodes[root.child[edge]], nodes[root.child[best]]
-            if (child.visits, _mean(child, sign)) > (rival.visits, _mean(rival, sign)):
-                best = edge
-        actions[index] = root.actions[best]
+        tree, own, sign = trees[index], nodes[index], 1 - 2 * widen(game.read_state(roots, index).player)
+        if tree.considered:
+            rank_candidates(tree, own, sign, value_scale, room)
+        best = number = widen(own[ROOT].first_child)
+        while number != NO_NODE:
+            child = own[number]
+            child.prior = policy[index, child.action]
+            visits[index, child.action], worth[index, child.action] = child.visits, sign * child.mean
+            if (child.visits, sign * child.mean) > (own[best].visits, sign * own[best].mean):
+                best = number
+            number = widen(child.sibling)
+        actions[index] = own[tree.ranking[0] if tree.considered else best].action
+        estimates = completion(own, own[ROOT], sign, value_scale)
+        values[index] = _improve(policy[index], row(visits, index), row(worth, index), estimates, tree.considered)
+
+
+@inline
+def _improve(
+    policy: Array, visits: Pointer, worth: Pointer, estimates: tuple[float, float, float], is_gumbel: int
+) -> float:
+    """Turn a root's priors into its policy, and estimate its untried actions. Gives its value."""
+    (untried, highest, scale), weights, total, value = estimates, row(policy, 0), 0.0, 0.0
+    boost = math.exp(scale * min(untried - highest, 0.0)) if is_gumbel else 0.0
+    for action in range(len(policy)):
+        if not visits[action]:
+            worth[action] = untried if weights[action] else 0.0
+            weights[action] *= boost
+        elif is_gumbel:
+            weights[action] *= math.exp(scale * min(worth[action] - np.float32(highest), 0.0))
+        else:
+            weights[action] = visits[action]
+        total, value = total + weights[action], value + weights[action] * worth[action]
+    for action in range(len(policy)):
+        weights[action] *= 1 / total
+    return value / total

@@ -40,20 +40,20 @@ def meeting(rules: Record, cell: Record) -> int:
 
 
 @inline
-def _is_captured(state: Record, victim: int, place: int) -> bool:
+def _is_captured(state: Record, mover: int, victim: int, place: int) -> bool:
     """Whether the mover takes a piece at `victim` by playing at `place`."""
     cell = state.cells[victim]
-    return bool(cell.owner == 1 - state.player and breathes_only_at(state.cells[cell.group], place))
+    return bool(cell.owner == 1 - mover and breathes_only_at(state.cells[cell.group], place))
 
 
 @inner
 def _is_freed(rules: Record, state: Record, group: int, place: int) -> bool:
     """Whether a group of the mover has a pathway to a piece that playing at `place` captures."""
-    member = group
+    member, mover = group, widen(state.cells[group].owner)
     for _ in range(state.cells[group].pieces):
         for side in range(SIDES):
             there = widen(rules.neighbours[member, side])
-            if state.cells[member].paths >> side & 1 and _is_captured(state, there, place):
+            if state.cells[member].paths >> side & 1 and _is_captured(state, mover, there, place):
                 return True
         member = state.cells[member].next
     return False

@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 from chaoszoo.agents.agent import Agent
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.kernels.header import FORFEIT, NO_ACTION, NOBODY
-from chaoszoo.envs.positions import Actions, Positions, Rows, Seeds, checked_actions, headers
+from chaoszoo.envs.positions import Actions, Positions, Rows, Seeds, checked_actions, headers, mix
 from chaoszoo.envs.records import Record
 from chaoszoo.errors import InputError
-from chaoszoo.evaluate.matches.settings import MatchSettings, mix
+from chaoszoo.evaluate.matches.settings import MatchSettings
 
 Pairing = tuple[int, int]  # two places in the list of players
 
@@ -41,6 +41,7 @@ class Played:
     block: Block
     seeds: Seeds  # [games]: what each game started from
     moves: NDArray[np.int32]  # [games, longest], padded with NO_ACTION
+    forced: NDArray[np.bool_]  # [games, longest]: the openings' moves
     outcomes: NDArray[np.int64]  # [games]: 1, 0 or −1
     margins: NDArray[np.float32]  # [games]: the lead in points
     forfeited: NDArray[np.bool_]  # [games]: by whoever lost
@@ -53,7 +54,8 @@ class Played:
     def record(self, index: int, game: Game, names: tuple[str, str]) -> Record:
         moves = tuple(game.action_to_text(action) for action in self.moves[index].tolist() if action != NO_ACTION)
         players = (names[index % 2], names[1 - index % 2])
-        return Record(game, players, int(self.seeds[index]), moves, bool(self.forfeited[index]))
+        forced = tuple(np.flatnonzero(self.forced[index]).tolist())
+        return Record(game, players, int(self.seeds[index]), moves, bool(self.forfeited[index]), forced)
 
 
 def play_block(settings: MatchSettings, block: Block, agents: Sequence[Agent]) -> Played:
@@ -71,7 +73,7 @@ def play_block(settings: MatchSettings, block: Block, agents: Sequence[Agent]) -
                 actions[mine] = _ask(agent, live[mine], turn_seeds[mine])
         return actions
 
-    return _play_out(settings.game, block, seeds, choose)
+    return _play_out(settings, block, seeds, choose)
 
 
 def replay_block(settings: MatchSettings, block: Block, actions: Sequence[Sequence[int]]) -> Played:
@@ -81,7 +83,7 @@ def replay_block(settings: MatchSettings, block: Block, actions: Sequence[Sequen
     script = np.full((len(actions), max(map(len, actions)) + 1), NO_ACTION, np.int64)
     for row, moves in zip(script, actions, strict=True):
         row[: len(moves)] = moves
-    played = _play_out(settings.game, block, _start_seeds(settings, block), lambda _, rows, turn: script[rows, turn])
+    played = _play_out(settings, block, _start_seeds(settings, block), lambda _, rows, turn: script[rows, turn])
     if not np.array_equal(played.moves, script[:, :-1]):
         raise InputError("a game has moves after its end.")
     return played
@@ -102,15 +104,21 @@ def _ask(agent: Agent, positions: Positions, seeds: Seeds) -> Actions:
     return actions
 
 
-def _play_out(game: Game, block: Block, seeds: Seeds, choose: Callable[[Positions, Rows, int], Actions]) -> Played:
+def _play_out(
+    settings: MatchSettings, block: Block, seeds: Seeds, choose: Callable[[Positions, Rows, int], Actions]
+) -> Played:
+    game = settings.game
     began, positions = time.perf_counter(), Positions.start(game, seeds)
     starts = _start_signatures(positions)
     live, rows = positions[:], np.arange(len(seeds))
     moves: list[NDArray[np.int32]] = []
+    forced: list[NDArray[np.bool_]] = []
     steps = []  # for each turn: the games, their stages and plies, and the actions
     while len(rows):
         actions = choose(live, rows, len(moves))
         steps.append((rows, live.stage, live.ply, actions))
+        forced.append(np.zeros(len(seeds), np.bool_))
+        forced[-1][rows] = settings.forced(live)
         live.play(actions, forfeit=True)
         moves.append(np.full(len(seeds), NO_ACTION, np.int32))
         moves[-1][rows] = actions
@@ -124,6 +132,7 @@ def _play_out(game: Game, block: Block, seeds: Seeds, choose: Callable[[Position
         block,
         seeds,
         moves=np.stack(moves, axis=1),
+        forced=np.stack(forced, axis=1),
         outcomes=np.where(winners == NOBODY, 0, np.where(winners == seats, 1, -1)),
         margins=scores[games, seats] - scores[games, 1 - seats],
         forfeited=headers(positions.states)["reason"] == FORFEIT,

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from chaoszoo import checks
 from chaoszoo.envs.game import Game
-from chaoszoo.envs.positions import Positions, Seeds
+from chaoszoo.envs.positions import Positions, mix
 from chaoszoo.envs.registry import GAMES, make_game
 from chaoszoo.errors import InputError
 from chaoszoo.evaluate.exact import suite
@@ -50,17 +50,6 @@ class MatchSettings:
             trials.play(trials.opening_moves(mix(np.arange(len(trials)), trials.stage, trials.ply)))
             ended += int(trials.finished.sum())
         return 2 * ended > _TRIALS
-
-
-def mix(*parts: ArrayLike) -> Seeds:
-    """Hash whole numbers, or arrays of them, into seeds, so that no game's chance depends on another's."""
-    bits = np.zeros(1, np.uint64)
-    for part in parts:
-        bits = bits + np.asarray(part).astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-        bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-        bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-        bits ^= bits >> np.uint64(31)
-    return bits
 
 
 def _first_opening(game: Game, opening: int) -> int:

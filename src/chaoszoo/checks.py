@@ -4,8 +4,9 @@ import contextlib
 import difflib
 import math
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 
@@ -70,6 +71,16 @@ def number(name: str, value: object, low: float, high: float = math.inf) -> floa
                 return float(value)
     span = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
     raise InputError(f"{name} must be a number {span}, not {quoted(value)}.")
+
+
+def table(name: str, value: object) -> dict[str, Any]:
+    """A table with its keys in lower case."""
+    if not isinstance(value, Mapping):
+        raise InputError(f"{name} must be a table of keys and values, not {quoted(value)}.")
+    lowered = {str(key).lower(): item for key, item in value.items()}
+    if len(lowered) < len(value):
+        raise InputError(f"a key stands twice in {name}, in different letter case. Keep one.")
+    return {key: item for key, item in lowered.items() if item is not None}
 
 
 def seed(value: object) -> int | None:

@@ -6,7 +6,9 @@ import os
 import shutil
 import tempfile
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from chaoszoo.errors import InputError
 
@@ -31,24 +33,30 @@ def read_text(path: StrPath, what: str, max_bytes: int) -> str:
 
 
 def write_atomically(path: StrPath, data: bytes) -> None:
-    """After a crash or a full disk, `path` holds either what it held before or all of `data`."""
+    with replacing(path) as file:
+        file.write(data)
+
+
+@contextlib.contextmanager
+def replacing(path: StrPath) -> Iterator[BinaryIO]:
+    """After a crash or a full disk, `path` holds either what it held before or all that was written."""
     target = Path(path)
     try:
-        if target.exists() and not target.is_file():
-            target.write_bytes(data)  # a pipe or a device must not be replaced
-        else:
-            _replace(Path(os.path.realpath(target)), data)  # nor must a link
+        is_special = target.exists() and not target.is_file()  # a pipe or a device must not be replaced, nor a link
+        with target.open("wb") if is_special else _partial(Path(os.path.realpath(target))) as file:
+            yield file
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(target)) from None
 
 
-def _replace(target: Path, data: bytes) -> None:
+@contextlib.contextmanager
+def _partial(target: Path) -> Iterator[BinaryIO]:
     partial = target.with_name(f".{target.name[:40]}.{uuid.uuid4().hex}.partial")
     try:
         with partial.open("xb") as file:
             with contextlib.suppress(OSError):  # there may be no old file, or no permissions on this disk
                 shutil.copymode(target, partial)
-            file.write(data)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(target)

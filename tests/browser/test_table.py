@@ -1,5 +1,7 @@
 """What the page does for any game: history, records, watching and the rules."""
 
+from pathlib import Path
+
 from playwright.sync_api import expect
 
 from chaoszoo import Position, make_game
@@ -78,3 +80,12 @@ def test_replay_opens_a_files_games(sit, run_command, tmp_path):
     seat.page.select_option("#records", "1")
     seat.settled().click("#forward").press("]")
     assert [seat.label(name) for name in ("a1", "b2", "c3")] == ["a1, X", "b2, O", "c3, blank"]
+
+
+def test_a_checkpoint_of_a_users_own_network_plays(sit, run_command, monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[1])
+    checkpoint = "fixtures/run_v2_own/final.safetensors"
+    seat = sit(run_command("play", checkpoint, "--network", "users_networks:Linear"))
+    seat.new_game("Noise and Spiral", ("", checkpoint))
+    seat.page.wait_for_selector("#moves li")
+    assert seat.settled().save().players[1] == checkpoint

@@ -69,7 +69,7 @@ def test_only_the_game_and_the_moves_are_needed():
         (" Xe1", "", "line 7: the result is given as .* after move 4 it is 'unfinished'"),
         ("31 to 0", "30 to 0", "line 7: the result"),
         ("Oc3 Xc3", "Oc3 Xc4", "line 17: the result"),
-        ("record 1", "record 2", "line 1: .* version '2'"),
+        ("record 1", "record 3", "line 1: .* version '3'"),
         ("chaoszoo record 1\n", "", "line 1: a record begins with"),
         ("order_and_chaos", "chess", "line 2: unknown game 'chess'"),
         ('"rounds": 1', '"rounds": 3', "line 3: rounds must be"),

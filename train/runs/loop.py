@@ -20,7 +20,7 @@ from chaoszoo.envs.game import Game
 from chaoszoo.errors import InputError
 from chaoszoo.evaluate import evaluate
 from chaoszoo.evaluate.matches.settings import MatchSettings
-from chaoszoo.train import ppo
+from chaoszoo.train import gumbel, ppo
 from chaoszoo.train.config import Config
 from chaoszoo.train.learner import Learner, seed_torch
 from chaoszoo.train.runs import machine, state
@@ -31,6 +31,8 @@ from chaoszoo.train.runs.metrics import SCORE
 from chaoszoo.train.runs.ranks import Ranks
 
 OnIteration = Callable[[dict[str, float]], object]  # is given a row of metrics.csv, and stops the run by giving True
+
+_ALGORITHMS = {"ppo": ppo.iterate, "gumbel": gumbel.iterate}
 
 
 @dataclass(frozen=True)
@@ -78,9 +80,12 @@ def run_rank(job: Job, ranks: Ranks, progress: bool = False, on_iteration: OnIte
             if ranks.leads and _passes_milestone(learner):  # a kill may have come between the two files
                 state.write_weights(folder.checkpoint(learner.steps), learner)
         elif config.start_from:
-            set_weights(learner.network, read_checkpoint(folder.first_weights)[1], folder.first_weights)
+            weights = learner.network.adopted(read_checkpoint(folder.first_weights)[1])
+            set_weights(learner.network, weights, folder.first_weights)
         rivals = job.make_rivals() if ranks.leads else []
         _scores(make_agent("random"), rivals, learner.game, 2)  # compiles them, before the clock starts
+        if config.algorithm == "gumbel":  # and its search
+            gumbel.prepare(learner)
         ranks.barrier()
         with (
             machine.deferred_signals() as signals,
@@ -112,23 +117,28 @@ def _train(
     agent = NetworkAgent(learner.network, learner.game, "learner")
     started, saved, compiling = time.monotonic() - learner.seconds, learner.seconds, config.compile
     while learner.progress < 1:
-        metrics = learner.iterate(ppo.iterate)
+        metrics = learner.iterate(_ALGORITHMS[config.algorithm])
         if compiling:  # which the first iteration did, and the budget doesn't pay for
             started, compiling = time.monotonic() - learner.seconds, False
         learner.seconds, signalled = ranks.greatest(time.monotonic() - started, len(signals))
         overdue = learner.seconds >= saved + config.save_seconds
         milestone = learner.progress >= 1 or (_passes_milestone(learner) if config.save_steps else overdue)
+        saving = milestone or overdue or bool(signalled)
+        if saving:
+            learner.require_sane()  # so that a network that has diverged is never scored or saved
         if milestone:
-            learner.require_sane()
             metrics |= _scores(agent, rivals, learner.game, config.evaluation_games)
         metrics["time/seconds"] = learner.seconds
         monitor.iteration(learner.steps, learner.progress, metrics)
-        if milestone or overdue or signalled:
+        kept = saving and (milestone or not config.save_steps)
+        if saving:
             saved = learner.seconds
-            _save(learner, folder, monitor, checkpoint=milestone or not config.save_steps)
+            _save(learner, folder, monitor, checkpoint=kept)
         answer = on_iteration({"steps": learner.steps, **metrics}) if on_iteration else None
         if ranks.greatest(answer is True or answer is np.True_)[0]:
-            _save(learner, folder, monitor, checkpoint=True)
+            if not kept:
+                learner.require_sane()
+                _save(learner, folder, monitor, checkpoint=True)
             break
         if signalled and learner.progress < 1:
             return True
@@ -153,7 +163,6 @@ def _scores(agent: Agent, rivals: list[Agent], game: Game, games: int) -> dict[s
 
 
 def _save(learner: Learner, folder: RunFolder, monitor: Monitor, checkpoint: bool) -> None:
-    learner.require_sane()  # so that a network that has diverged is never saved
     games = state.games_in_progress(learner)
     if learner.ranks.leads:
         monitor.sync()

@@ -29,6 +29,7 @@ def check_memory(config: Config, network: Network, ranks: Ranks) -> None:
     for game, count in config.variant_games():
         each_rank = ranks.all_games(config, count) / (config.ranks or ranks.count)
         kept, in_use = try_network(network, game)
+        kept += 8 * game.num_actions * (config.algorithm == "gumbel")  # its policies, and a copy as they are joined
         games += each_rank * (3 * game.state_size + 2048)  # those in play, pending and being moved, with their moves
         rollouts += each_rank * (config.horizon + 1) * kept
         activations = max(activations, each_rank / config.parts * in_use)

@@ -14,7 +14,7 @@ from chaoszoo.agents.networks.checkpoints import BUILT_IN, read_info
 from chaoszoo.agents.networks.factories import Networks, NetworkSpec, find_factory, listed, name_of, same_network
 from chaoszoo.errors import InputError
 from chaoszoo.files import StrPath, write_atomically
-from chaoszoo.train.config import BUDGETS, Config, load_config
+from chaoszoo.train.config import BUDGETS, Config, load_config, load_stored_config
 from chaoszoo.train.runs import launch, machine, state
 from chaoszoo.train.runs.folder import RunFolder, unused_folder
 from chaoszoo.train.runs.loop import Job, OnIteration, run_rank
@@ -22,7 +22,19 @@ from chaoszoo.train.runs.memory import check_memory, explained_shortage, try_net
 from chaoszoo.train.runs.ranks import Ranks
 
 # A run's saved state depends on these, so they can't change when it resumes.
-_FIXED = {"game", "rules", "variants", "width", "hidden", "depth", "optimiser", "start_from", "against"}
+_FIXED = {
+    "game",
+    "rules",
+    "variants",
+    "width",
+    "hidden",
+    "depth",
+    "features",
+    "algorithm",
+    "optimiser",
+    "start_from",
+    "against",
+}
 _SIZES = ("width", "hidden", "depth")
 
 
@@ -60,7 +72,7 @@ def train(
         config = load_config(recipe, **settings | _shape_of(source, config, settings, networks))
     if resuming:
         folder.check_resumable()
-        stored = load_config(folder.config)
+        stored = load_stored_config(folder.config)
         _check_unchanged(config, stored, folder)
         if _is_finished(config, folder):
             return folder.final
@@ -82,7 +94,7 @@ def resume(
     folder.check_resumable()
     if fixed := sorted(_FIXED & settings.keys()):
         raise InputError(f"a run can't change its {fixed[0]}. Start a new one from its checkpoint, with --from.")
-    config = load_config(folder.config, **settings)
+    config = load_stored_config(folder.config, **settings)
     ranks = Ranks.from_environment(config.device)
     if "ranks" not in settings:
         config = machine.as_before(config, config, ranks)
@@ -199,4 +211,7 @@ def _shape_of(checkpoint: Path, config: Config, asked: dict[str, Any], networks:
     for name, size in sizes.items():
         if asked.get(name, size) != size:
             raise InputError(f"{checkpoint} has a {name} of {size}, which fine-tuning can't change. Leave {name} out.")
+    if asked.get("features", info.architecture.features) < info.architecture.features:
+        raise InputError(f"{checkpoint} reads more features than that, and can't do without. Leave features out.")
+    sizes["features"] = max(config.features, info.architecture.features)
     return {"network": config.network if same_network(config.network, needed) else needed, **sizes}

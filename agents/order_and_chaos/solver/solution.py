@@ -3,13 +3,15 @@
 import contextlib
 import functools
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, overload
 
 from chaoszoo import checks
 from chaoszoo.agents.order_and_chaos.solver.boards import single_round
 from chaoszoo.agents.order_and_chaos.solver.search import Limits, OnProgress, OutOfBudgetError, Search, order_moves
 from chaoszoo.envs.order_and_chaos.layout import SQUARES
 from chaoszoo.envs.position import Position
+from chaoszoo.envs.positions import Positions
+from chaoszoo.threads import map_in_threads
 
 ROLES = ("Order", "Chaos")  # of the players in a single round
 
@@ -34,12 +36,18 @@ class Solution:
         """None if a limit stopped the search first."""
         return self.bounds[0] if self.exact else None
 
-    @functools.cached_property
+    @property
     def action_values(self) -> dict[int, int]:
         """The value after each legal action; empty unless all of them are proven.
 
         Reading it first is a second search, with the same limits afresh.
         """
+        if "_action_values" not in vars(self):  # before Python 3.12, `cached_property` would make threads take turns
+            vars(self)["_action_values"] = self._find_action_values()
+        values: dict[int, int] = vars(self)["_action_values"]
+        return values
+
+    def _find_action_values(self) -> dict[int, int]:
         values: dict[int, int] = {}
         if not self.exact:
             return values
@@ -60,6 +68,10 @@ class Solution:
         return "\n".join(lines)
 
 
+@overload
+def solve(position: Positions, **options: Any) -> list[Solution]: ...  # type: ignore[overload-overlap]
+@overload
+def solve(position: object, **options: Any) -> Solution: ...
 def solve(
     position: Any,
     *,
@@ -70,17 +82,30 @@ def solve(
     value_only: bool = False,
     at_least: int | None = None,
     on_progress: OnProgress | None = None,
-) -> Solution:
-    """Solve the round in progress in a board's text, a `Position` or an environment.
+) -> Any:
+    """The `Solution` of the round in progress in a board's text, a `Position` or an environment.
+
+    `Positions` are solved on every core, each within the limits, and give a list.
 
     `six_wins` is for text, and is true unless given. If `seconds` or `nodes` run out, the solution holds what
     was proven by then. The table grows as needed, up to `megabytes`. `value_only` skips the best moves and the
     line. `at_least` asks only whether the value is that much, which the bounds then show; 0 asks who wins.
     `on_progress(bounds, nodes)` is called whenever the bounds narrow. Threads may call this at once.
     """
-    start, limits = single_round(position, six_wins), Limits(nodes, seconds, megabytes)
+    limits = Limits(nodes, seconds, megabytes)
     if at_least is not None:
         at_least = checks.integer("at_least", at_least, -SQUARES, SQUARES)
+    solve_round = functools.partial(
+        _solve, limits=limits, value_only=value_only, at_least=at_least, on_progress=on_progress
+    )
+    if isinstance(position, Positions):
+        return map_in_threads(solve_round, [single_round(position[row], six_wins) for row in range(len(position))])
+    return solve_round(single_round(position, six_wins))
+
+
+def _solve(
+    start: Position, limits: Limits, value_only: bool, at_least: int | None, on_progress: OnProgress | None
+) -> Solution:
     search = Search(start.game.settings.six_wins, limits)
     low, high = search.narrow(start.actions, on_progress, at_least).bounds
     best, line = [], []

@@ -106,12 +106,14 @@ def test_never_concedes_even_when_all_is_lost():
     assert "concede" not in choices(GuidedSearchAgent(Guide(lead), 20), position)
 
 
-def test_asks_once_per_simulation_and_splits_a_large_batch():
+def test_asks_once_per_simulation_and_splits_only_a_batch_that_is_too_large(monkeypatch):
     guide, seeds = Guide(), np.arange(300)
     positions = Positions.start(make_game("order_and_chaos"), seeds)
     together = GuidedSearchAgent(guide, 5).act_batch(positions, seeds)
-    assert guide.batches == [256] * 6 + [44] * 6
-    assert (GuidedSearchAgent(guide, 5).act_batch(positions[250:], seeds[250:]) == together[250:]).all()
+    monkeypatch.setattr("chaoszoo.agents.tree_search.guided._FOREST_BYTES", 2_000_000)
+    assert (GuidedSearchAgent(guide, 5).act_batch(positions, seeds) == together).all()
+    first = guide.batches[6]
+    assert guide.batches == [300] * 6 + [first] * 6 + [300 - first] * 6
 
 
 @pytest.mark.parametrize(

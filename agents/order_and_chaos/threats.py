@@ -1,0 +1,58 @@
+"""Features for the fours and forks on a board. Messages alone can't tell whether two lines lack the same square."""
+
+import numpy as np
+
+from chaoszoo.envs.kernels.compiling import inline, inner
+from chaoszoo.envs.kernels.intrinsics import Pointer, count_bits, scratch
+from chaoszoo.envs.order_and_chaos.layout import LINES
+
+# A *four* lacks one square and a *three* two. A *fork* is a move that makes fours which lack different squares.
+_FIVE, _FOUR, _UNSTOPPABLE, _FORK, _FORKS, _FOURS_TO_MAKE = range(6)
+FEATURES = _FOURS_TO_MAKE + 1
+
+_SYMBOL, _LACKS, _SIXTH, _FIELDS = range(4)  # of each line in a list, which begins with its own length
+_MOST_LINES = 2 * len(LINES)
+ROOM = 1 + _FIELDS * _MOST_LINES
+
+
+@inline
+def clear(lines: Pointer) -> None:
+    lines[0] = 1
+
+
+@inline
+def add_line(lines: Pointer, symbol: int, lacks: int, sixth: int) -> None:
+    """List an open line, if one more mark could make it a three. `sixth` is where its own symbol would close it."""
+    if count_bits(lacks) <= 3:
+        at = lines[0]
+        lines[at + _SYMBOL], lines[at + _LACKS], lines[at + _SIXTH] = symbol, lacks, sixth
+        lines[0] += _FIELDS
+
+
+@inner
+def describe(features: Pointer, first: int, lines: Pointer, symbol: int, mark: int) -> None:
+    """Write the features of the board with a symbol on the square in the set `mark`, which may be empty."""
+    threes, symbols = scratch(np.int64, _MOST_LINES), scratch(np.int64, _MOST_LINES)
+    fours, forcing, forks = scratch(np.int64, 2), scratch(np.int64, 2), scratch(np.int64, 2)  # squares, by symbol
+    fours[0] = fours[1] = forcing[0] = forcing[1] = forks[0] = forks[1] = 0
+    found = 0
+    for at in range(1, lines[0], _FIELDS):
+        own, lacks = lines[at + _SYMBOL], lines[at + _LACKS] & ~mark
+        if mark & lines[at + (_SIXTH if own == symbol else _LACKS)]:
+            continue
+        if not lacks:
+            features[first + _FIVE] = 1.0
+            return
+        if count_bits(lacks) == 1:
+            fours[own] |= lacks
+        elif count_bits(lacks) == 2:
+            for other in range(found):
+                if symbols[other] == own and threes[other] != lacks:
+                    forks[own] |= threes[other] & lacks
+            threes[found], symbols[found] = lacks, own
+            forcing[own] |= lacks
+            found += 1
+    winning, forking = count_bits(fours[0]) + count_bits(fours[1]), count_bits(forks[0]) + count_bits(forks[1])
+    features[first + _FOUR], features[first + _UNSTOPPABLE] = winning > 0, winning > 1
+    features[first + _FORK], features[first + _FORKS] = forking > 0, forking / 2
+    features[first + _FOURS_TO_MAKE] = (count_bits(forcing[0]) + count_bits(forcing[1])) / 4

@@ -1,0 +1,159 @@
+"""The trees of a guided search. Nodes are small and lie together. Their untried edges, which are large, lie apart."""
+
+import numba
+import numpy as np
+
+from chaoszoo.envs.kernels.compiling import inline
+from chaoszoo.envs.kernels.intrinsics import Array, Pointer, Record, row, widen
+
+WIDTH = 80  # how many of a position's likeliest actions are kept as edges
+NODE = np.dtype(
+    [
+        ("total", np.float64),  # of the values found from here on, for player_0
+        ("mean", np.float64),
+        ("guess", np.float32),  # the guide's own value, likewise
+        ("prior", np.float32),  # of the move that leads here
+        ("scale", np.float32),  # turns what the guide gave each action into its prior
+        ("untried_mass", np.float32),  # the priors of the edges that have no child yet
+        ("next_prior", np.float32),  # the greatest of them, once the node has a child
+        ("visits", np.int32),
+        ("action", np.int32),  # that leads here
+        ("parent", np.int32),
+        ("first_child", np.int32),  # the likeliest, and then each of the others is the `sibling` of the one before
+        ("last_child", np.int32),
+        ("sibling", np.int32),
+        ("untried", np.int16),  # edges
+        ("first_action", np.uint16),  # see `add_edges`
+    ],
+    align=True,
+)
+EDGES = np.dtype((np.int64, (WIDTH,)))  # of a node
+TREE = np.dtype(
+    [
+        ("rng", np.uint64, (1,)),
+        ("leaf", np.int64),  # where the simulation under way has stopped
+        ("lowest", np.float64),  # the range of the nodes' means
+        ("highest", np.float64),
+        # Sequential halving visits each of the root's candidates once in a pass, and halves them after some passes.
+        ("considered", np.int64),
+        ("candidates", np.int64),
+        ("passes_left", np.int64),
+        ("visits_left", np.int64),  # in this pass
+        ("ranking", np.int8, (WIDTH,)),  # the root's children, which are the first nodes, with the candidates first
+    ],
+    align=True,
+)
+ROOT, NO_NODE = 0, -1
+LEAST_PRIOR = 1e-20  # so that each has a logarithm
+
+_LEAST_TOTAL = 1e-37  # whose inverse is still a float32
+_NO_EDGE, _TURN_BITS = 0, 16
+_LAST_TURN = (1 << _TURN_BITS) - 1
+
+
+@inline
+def clear(node: Record, parent: int) -> None:
+    node.total, node.visits, node.parent, node.untried = 0.0, 0, parent, 0
+    node.first_child = node.last_child = node.sibling = NO_NODE
+
+
+@inline
+def add_edges(node: Record, edges: Pointer, choices: Array, priors: Pointer, room: Pointer) -> bool:
+    """Keep a node's likeliest choices. They are sorted only as they are tried, since most never are.
+
+    An edge is one number: its prior's bits, and then its action's turn from `first_action` on, which breaks ties.
+    Gives whether the priors were in proportion to probabilities.
+    """
+    actions, first, legal = len(choices), widen(node.first_action), row(choices, 0)
+    found, count = edges if actions <= WIDTH else room, 0
+    for action in range(actions):
+        turn = action - first + actions * (action < first)
+        found[action] = (_size_bits(priors[action]) << _TURN_BITS | _LAST_TURN - turn) & -widen(legal[action])
+        count += legal[action]
+    if actions > WIDTH:
+        _keep_greatest(room, actions, edges)
+    for edge in range(actions, WIDTH):
+        edges[edge] = _NO_EDGE
+    total, mass, negatives = _sums(priors, legal, actions)
+    node.untried, node.scale, node.untried_mass = min(count, WIDTH), 1 / total, mass / total
+    return bool(not negatives and _LEAST_TOTAL < total < np.inf)
+
+
+@inline
+def _size_bits(number: np.float32) -> int:
+    """They are in the order of the numbers' sizes."""
+    return widen(np.float32(number).view(np.int32) & 0x7FFF_FFFF)
+
+
+@numba.njit(fastmath={"reassoc"}, no_cpython_wrapper=True, _nrt=False)  # type: ignore[untyped-decorator]  # any order lets it use vectors
+def _sums(priors: Pointer, legal: Pointer, count: int) -> tuple[np.float32, np.float32, np.float32]:
+    """The sum of all the priors and of the legal ones, and how many are negative."""
+    total = mass = negatives = np.float32(0)
+    for action in range(count):
+        prior = priors[action]
+        total, mass, negatives = (
+            total + prior,
+            mass + prior * np.float32(legal[action]),
+            negatives + np.float32(prior < 0),
+        )
+    return total, mass, negatives
+
+
+@inline
+def _keep_greatest(found: Pointer, length: int, edges: Pointer) -> None:
+    """Quickselect, for `WIDTH` of them."""
+    count = 0
+    for index in range(length):
+        found[count] = found[index]
+        count += found[index] != _NO_EDGE
+    low, high = 0, count
+    while low < WIDTH < high:
+        middle = (low + high) // 2
+        pivot, found[middle], split = found[middle], found[high - 1], low
+        for index in range(low, high - 1):
+            edge = found[index]
+            found[index], found[split] = found[split], edge
+            split += edge > pivot
+        found[high - 1], found[split] = found[split], pivot
+        low, high = (split + 1, high) if split < WIDTH else (low, split)
+    for index in range(WIDTH):
+        edges[index] = found[index] if index < count else _NO_EDGE
+
+
+@inline
+def add_child(nodes: Array, parent: int, edges: Pointer, child: int, actions: int) -> None:
+    """Make a node for the likeliest of the untried edges."""
+    node, new, best, second = nodes[parent], nodes[child], _NO_EDGE, _NO_EDGE
+    for index in range(WIDTH):  # these two loops run on vectors
+        best = max(best, edges[index])
+    for index in range(WIDTH):
+        edges[index] = edge = _NO_EDGE if edges[index] == best else edges[index]
+        second = max(second, edge)
+    clear(new, parent)
+    action = node.first_action + _LAST_TURN - (best & _LAST_TURN)
+    new.action = action - actions * (action >= actions)
+    new.prior, node.next_prior = _prior(node, best), _prior(node, second)
+    node.untried -= 1
+    node.untried_mass = max(node.untried_mass - new.prior, node.next_prior)
+    if node.first_child == NO_NODE:
+        node.first_child = child
+    else:
+        nodes[node.last_child].sibling = child
+    node.last_child = child
+
+
+@inline
+def _prior(node: Record, edge: int) -> float:
+    return max(float(np.int32(edge >> _TURN_BITS).view(np.float32) * node.scale), LEAST_PRIOR)
+
+
+@inline
+def back_up(tree: Record, nodes: Array, value: float) -> None:
+    here = tree.leaf
+    while here != NO_NODE:
+        node = nodes[here]
+        node.total += value
+        node.visits += 1
+        node.mean = node.total / node.visits
+        tree.lowest, tree.highest = min(tree.lowest, node.mean), max(tree.highest, node.mean)
+        here = node.parent

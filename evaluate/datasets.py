@@ -1,0 +1,174 @@
+"""Game records as arrays, with a row for each move."""
+
+import functools
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chaoszoo import checks
+from chaoszoo.agents.agent import outcomes
+from chaoszoo.agents.baselines import solver_of
+from chaoszoo.envs.game import Game
+from chaoszoo.envs.position import Position
+from chaoszoo.envs.positions import Positions, Rows
+from chaoszoo.envs.records import Record, read_records
+from chaoszoo.errors import InputError
+from chaoszoo.evaluate.matches.schedule import MAX_WORKERS
+from chaoszoo.files import StrPath, check_output, replacing
+from chaoszoo.host import available_memory
+from chaoszoo.threads import map_in_threads
+
+VERSION = 1
+MAX_BLANKS = 24  # by default; each two more take several times as long to solve
+
+Arrays = dict[str, NDArray[Any]]
+
+_BYTES_AT_ONCE = 2**23  # of observations and masks that are made before they are put in place
+
+
+def dataset(
+    records: StrPath | Iterable[Record],
+    out: StrPath | None = None,
+    *,
+    solve: bool = False,
+    max_blanks: int = MAX_BLANKS,
+    workers: int | None = None,
+    overwrite: bool = False,
+    progress: bool = False,
+) -> Arrays:
+    """The arrays of some records, or of a file of them. With `out`, they are also saved for `numpy.load`.
+
+    `solve` adds the exact value of each action, in positions with up to `max_blanks`. docs/records.md lists the arrays.
+    """
+    max_blanks = checks.integer("max_blanks", max_blanks, 1, 10**6)
+    workers = None if workers is None else checks.integer("workers", workers, 1, MAX_WORKERS)
+    if out is not None:
+        check_output(out, "dataset", overwrite)
+    listed = _listed(records)
+    by_game = _by_game(listed)
+    if solve:
+        solver_of(listed[0].game)
+    lengths = np.array([max(len(record.moves) - record.forfeited, 0) for record in listed])
+    arrays, firsts = _empty(listed[0].game, int(lengths.sum()), solve), lengths.cumsum() - lengths
+    arrays["game"][:] = np.repeat(np.arange(len(listed), dtype=np.int32), lengths)
+    for game, numbers in by_game.items():
+        size = max(_BYTES_AT_ONCE // (int(np.prod(game.observation_shape)) + game.num_actions), 1)
+        for part in np.split(np.array(numbers), range(size, len(numbers), size)):
+            _replay(arrays, [listed[number] for number in part], firsts[part], lengths[part])
+    if solve:
+        _add_action_values(arrays, listed, firsts, max_blanks, workers, progress)
+    if out is not None:
+        with replacing(out) as file:
+            np.savez(file, **arrays)  # type: ignore[arg-type]
+    return arrays
+
+
+def _listed(records: StrPath | Iterable[Record]) -> list[Record]:
+    if isinstance(records, str | os.PathLike):
+        return read_records(records)
+    listed = list(records) if isinstance(records, Iterable) else []
+    if not listed or not all(isinstance(record, Record) for record in listed):
+        raise InputError(f"give a file of records, or a list of one or more, not {checks.quoted(records)}.")
+    return listed
+
+
+def _by_game(records: Sequence[Record]) -> dict[Game, list[int]]:
+    """The records' numbers. Options may differ, as long as every plane and action means the same."""
+    by_game: dict[Game, list[int]] = {}
+    for number, record in enumerate(records):
+        by_game.setdefault(record.game, []).append(number)
+
+    def describe(game: Game) -> str:
+        return f"{game.title} with observations {game.observation_shape} and {game.num_actions} actions"
+
+    first = records[0].game
+    for game, (number, *_) in by_game.items():
+        if describe(game) != describe(first):
+            cause = f"game 1 is {describe(first)}, and game {number + 1} is {describe(game)}"
+        elif list(_actions(game)) != list(_actions(first)):
+            cause = f"the actions of game {number + 1} stand for other moves than those of game 1"
+        else:
+            continue
+        raise InputError(f"these records can't share one dataset: {cause}. Make a dataset of each kind.")
+    return by_game
+
+
+@functools.lru_cache(maxsize=4)
+def _actions(game: Game) -> dict[str, int]:
+    return {game.action_to_text(action): action for action in range(game.num_actions)}
+
+
+def _empty(game: Game, rows: int, solve: bool) -> Arrays:
+    columns: dict[str, Any] = {
+        "observation": (np.int8, game.observation_shape),
+        "action_mask": (np.int8, (game.num_actions,)),
+        "action": np.int64,
+        "player": np.int8,
+        "outcome": np.int8,
+        "margin": np.float32,
+        "game": np.int32,
+        "forced": np.bool_,
+        "finished": np.bool_,
+        **({"action_values": (np.float32, (game.num_actions,)), "solved": np.bool_} if solve else {}),
+    }
+    needed, there = rows * sum(np.dtype(kind).itemsize for kind in columns.values()), available_memory()
+    if needed > there:
+        raise InputError(
+            f"the arrays of {rows:,} moves would take {needed / 2**30:,.1f} GB, over the limit of "
+            f"{there / 2**30:,.1f} GB that this machine has free. Split the records into several files."
+        )
+    labels = {"version": VERSION, "game_name": game.name, "encoding": game.encoding_version}
+    return {name: np.zeros(rows, kind) for name, kind in columns.items()} | {k: np.array(v) for k, v in labels.items()}
+
+
+def _replay(arrays: Arrays, records: list[Record], firsts: Rows, lengths: Rows) -> None:
+    """Fill the rows of records of one game, playing them side by side."""
+    game, known = records[0].game, _actions(records[0].game)
+    for record, first, length in zip(records, firsts, lengths, strict=True):
+        moves = record.moves[:length]
+        arrays["action"][first : first + length] = [known[m] if m in known else game.action(m) for m in moves]
+        arrays["forced"][[first + move for move in record.forced if 0 <= move < length]] = True
+    positions = Positions.start(game, np.array([record.seed for record in records], np.uint64))
+    for ply in range(lengths.max()):
+        going = np.flatnonzero(lengths > ply)
+        now, rows = positions[going], firsts[going] + ply
+        arrays["observation"][rows], arrays["action_mask"][rows] = now.observe()
+        arrays["player"][rows] = now.player
+        now.play(arrays["action"][rows])
+        positions[going] = now
+    for index in np.flatnonzero([record.forfeited for record in records]):
+        positions[[index]] = records[index].position().as_positions()
+
+    games = np.repeat(np.arange(len(records)), lengths)
+    rows = np.arange(len(games)) + (firsts - lengths.cumsum() + lengths)[games]
+    arrays["finished"][rows] = finished = positions.finished[games]
+    signs = (1 - 2 * arrays["player"][rows]) * finished
+    arrays["outcome"][rows] = signs * outcomes(positions)[games, 0]
+    arrays["margin"][rows] = signs * (positions.scores() @ [1, -1])[games] + 0  # never −0
+
+
+def _add_action_values(
+    arrays: Arrays, records: list[Record], firsts: Rows, max_blanks: int, workers: int | None, progress: bool
+) -> None:
+    solver, table = solver_of(records[0].game), arrays["action_values"]
+    table[:] = np.nan
+
+    def solve_game(number: int) -> None:
+        for move, position in _late_positions(records[number], max_blanks):
+            solution, row = solver.solve(position, value_only=True), firsts[number] + move
+            sign, values = 1 - 2 * solution.position.player, solution.action_values
+            table[row, list(values)], arrays["solved"][row] = [sign * value for value in values.values()], True
+
+    map_in_threads(solve_game, range(len(records)), workers, "solving games" if progress else None)
+
+
+def _late_positions(record: Record, max_blanks: int) -> Iterator[tuple[int, Position]]:
+    """Those before its legal moves, by the move's number."""
+    position, places = record.position(0), int(np.prod(record.game.canvas))
+    for number, move in enumerate(record.moves[: len(record.moves) - record.forfeited]):
+        if places - position.as_positions().ply[0] <= max_blanks:
+            yield number, position
+        position.play(move)
