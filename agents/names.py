@@ -9,7 +9,7 @@ from typing import Any
 from chaoszoo import checks
 from chaoszoo.agents.agent import Agent, Guide
 from chaoszoo.agents.baselines import HeuristicAgent, RandomAgent, SolverAgent
-from chaoszoo.agents.networks.checkpoints import read_info
+from chaoszoo.agents.networks.checkpoints import file_of, read_info
 from chaoszoo.agents.networks.factories import Networks, find_factory
 from chaoszoo.agents.policies import PolicyAgent, import_named
 from chaoszoo.errors import InputError
@@ -29,7 +29,7 @@ def make_agent(spec: AgentSpec, seed: int | None = None, *, network: Networks = 
     if callable(spec):
         return PolicyAgent(spec, seed=seed)
     if isinstance(spec, os.PathLike):
-        return _from_checkpoint(os.fspath(spec), seed, network)
+        return _from_checkpoint(file_of(os.fspath(spec)), seed, network)
     if not isinstance(spec, str):
         raise InputError(f"an agent is a name, a checkpoint's path or a callable, not {checks.quoted(spec)}.")
     return _built_in(spec.strip(), seed, network) or _users_own(spec, seed, network)
@@ -66,6 +66,11 @@ def _built_in(text: str, seed: int | None, networks: Networks) -> Agent | None:
     return None
 
 
+def is_built_in(name: str) -> bool:
+    """Whether an agent's name is that of one of ours, or of a search by one."""
+    return split_search(name)[1].partition(":")[0] in {each.partition(":")[0] for each in NAMES}
+
+
 def split_search(spec: str) -> tuple[str, str]:
     """Any leading `search:N:`, and the rest."""
     search = re.match(r"(?i)\s*search:[^:]*:", spec)
@@ -94,6 +99,7 @@ def _names_code(text: str) -> bool:
 
 
 def _users_own(text: str, seed: int | None, networks: Networks) -> Agent:
+    text = file_of(text)
     if _names_code(text):
         found = import_named(text, "policy", "policy")
         return found if isinstance(found, Agent) else PolicyAgent(found, text.strip(), seed)

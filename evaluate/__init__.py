@@ -1,6 +1,7 @@
 """Matches, statistics, ratings, reports and datasets."""
 
 from chaoszoo.envs.records import Record, format_records, parse_records, read_records, write_records
+from chaoszoo.evaluate.comparison import Comparison, compare
 from chaoszoo.evaluate.datasets import dataset
 from chaoszoo.evaluate.evaluation import Evaluation, evaluate
 from chaoszoo.evaluate.exact.grading import Grade, grade
@@ -9,12 +10,14 @@ from chaoszoo.evaluate.reports.page import write_report
 from chaoszoo.evaluate.round_robin import Rating, Tournament, tournament
 
 __all__ = [
+    "Comparison",
     "Evaluation",
     "Grade",
     "Matchup",
     "Rating",
     "Record",
     "Tournament",
+    "compare",
     "dataset",
     "evaluate",
     "format_records",

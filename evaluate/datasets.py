@@ -1,25 +1,26 @@
 """Game records as arrays, with a row for each move."""
 
+import contextlib
 import functools
 import os
-from collections.abc import Iterable, Iterator, Sequence
+import pickle
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from tqdm import tqdm
 
 from chaoszoo import checks
 from chaoszoo.agents.agent import outcomes
 from chaoszoo.agents.baselines import solver_of
 from chaoszoo.envs.game import Game
-from chaoszoo.envs.position import Position
 from chaoszoo.envs.positions import Positions, Rows
 from chaoszoo.envs.records import Record, read_records
 from chaoszoo.errors import InputError
-from chaoszoo.evaluate.matches.schedule import MAX_WORKERS
+from chaoszoo.evaluate.processes import checked_workers, in_processes
 from chaoszoo.files import StrPath, check_output, replacing
-from chaoszoo.host import available_memory
-from chaoszoo.threads import map_in_threads
+from chaoszoo.host import available_memory, usable_cores
 
 VERSION = 1
 MAX_BLANKS = 24  # by default; each two more take several times as long to solve
@@ -35,16 +36,17 @@ def dataset(
     *,
     solve: bool = False,
     max_blanks: int = MAX_BLANKS,
-    workers: int | None = None,
+    workers: int | None = 1,
     overwrite: bool = False,
     progress: bool = False,
 ) -> Arrays:
     """The arrays of some records, or of a file of them. With `out`, they are also saved for `numpy.load`.
 
-    `solve` adds the exact value of each action, in positions with up to `max_blanks`. docs/records.md lists the arrays.
+    `solve` adds the exact value of each action, in positions with up to `max_blanks`. `workers` is a number of
+    processes for that, or None for every core. docs/records.md lists the arrays.
     """
     max_blanks = checks.integer("max_blanks", max_blanks, 1, 10**6)
-    workers = None if workers is None else checks.integer("workers", workers, 1, MAX_WORKERS)
+    workers = checked_workers(workers)
     if out is not None:
         check_output(out, "dataset", overwrite)
     listed = _listed(records)
@@ -153,22 +155,28 @@ def _replay(arrays: Arrays, records: list[Record], firsts: Rows, lengths: Rows) 
 def _add_action_values(
     arrays: Arrays, records: list[Record], firsts: Rows, max_blanks: int, workers: int | None, progress: bool
 ) -> None:
-    solver, table = solver_of(records[0].game), arrays["action_values"]
-    table[:] = np.nan
+    solve, count = functools.partial(_solve_game, max_blanks), min(workers or usable_cores(), len(records))
+    answers = (
+        in_processes(pickle.dumps(solve), iter(records), count) if count > 1 else (solve(each) for each in records)
+    )
+    arrays["action_values"][:] = np.nan
+    with (
+        contextlib.closing(answers),
+        tqdm(answers, "solving", len(records), leave=False, disable=not progress, delay=1) as bar,
+    ):
+        for answer, first in zip(bar, firsts, strict=True):
+            for move, values in answer.items():
+                arrays["action_values"][first + move, list(values)] = list(values.values())
+                arrays["solved"][first + move] = True
 
-    def solve_game(number: int) -> None:
-        for move, position in _late_positions(records[number], max_blanks):
-            solution, row = solver.solve(position, value_only=True), firsts[number] + move
-            sign, values = 1 - 2 * solution.position.player, solution.action_values
-            table[row, list(values)], arrays["solved"][row] = [sign * value for value in values.values()], True
 
-    map_in_threads(solve_game, range(len(records)), workers, "solving games" if progress else None)
-
-
-def _late_positions(record: Record, max_blanks: int) -> Iterator[tuple[int, Position]]:
-    """Those before its legal moves, by the move's number."""
-    position, places = record.position(0), int(np.prod(record.game.canvas))
+def _solve_game(max_blanks: int, record: Record) -> dict[int, dict[int, int]]:
+    """By the number of each late move: every action's value, for its mover."""
+    position, places, found = record.position(0), int(np.prod(record.game.canvas)), {}
     for number, move in enumerate(record.moves[: len(record.moves) - record.forfeited]):
         if places - position.as_positions().ply[0] <= max_blanks:
-            yield number, position
+            solution = solver_of(record.game).solve(position, value_only=True)
+            sign = 1 - 2 * solution.position.player
+            found[number] = {action: sign * value for action, value in solution.action_values.items()}
         position.play(move)
+    return found

@@ -15,7 +15,7 @@ from chaoszoo.evaluate.matches.matchup import Matchup
 from chaoszoo.evaluate.matches.players import Player, listed
 from chaoszoo.evaluate.matches.schedule import play_matches
 from chaoszoo.evaluate.matches.settings import MatchSettings, settle_game, will_grade
-from chaoszoo.evaluate.reports.text import Table, describe_game, format_table, percent
+from chaoszoo.evaluate.reports.text import Table, describe_game, format_table, lead, percent
 from chaoszoo.files import StrPath
 
 JSON_VERSION = 1
@@ -51,7 +51,7 @@ class Evaluation:
                     percent(matchup.score),
                     " to ".join(map(percent, matchup.interval)),
                     *("-".join(map(str, seat)) for seat in matchup.seats),
-                    f"{matchup.margin:+.1f}",
+                    lead(matchup.margin, matchup.margin_reach),
                     f"{matchup.distinct:,} of {matchup.played:,}",
                 ]
                 for matchup in self.matchups

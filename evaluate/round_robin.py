@@ -19,7 +19,7 @@ from chaoszoo.evaluate.matches.pairs import Pairing
 from chaoszoo.evaluate.matches.players import Lineup, gather, listed
 from chaoszoo.evaluate.matches.schedule import play_matches
 from chaoszoo.evaluate.matches.settings import MatchSettings, settle_game, will_grade
-from chaoszoo.evaluate.reports.text import Table, describe_game, format_table, percent
+from chaoszoo.evaluate.reports.text import Table, describe_game, format_table, lead, percent
 from chaoszoo.evaluate.statistics.intervals import PAIR_SCORES
 from chaoszoo.evaluate.statistics.ratings import fit_ratings
 from chaoszoo.files import StrPath
@@ -38,6 +38,8 @@ class Rating:
     margin: float
     run: str | None  # a checkpoint's folder
     steps: int | None  # and how long it was trained
+    path: str | None = None  # and its file
+    margin_reach: float | None = None  # half the width of the margin's 95% interval
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ class Tournament:
                     "anchor" if rating.name == self.anchor else f"{low} to {high}{'' if rating.linked else ' *'}",
                     "{:.0f} +/- {:.0f}".format(*rating.lead) if rating.lead else "",
                     percent(rating.score),
-                    f"{rating.margin:+.1f}",
+                    lead(rating.margin, rating.margin_reach),
                 ]
             )
             if grade := self.grades.get(rating.name):
@@ -141,7 +143,8 @@ def rank(
     for player, below in zip(order, [*order[1:], None], strict=True):
         own = [matchup for (one, _), matchup in matchups.items() if one == player]
         elo, reach = fit.gap(player, lineup.anchor)
-        run, steps = lineup.training_points[player] or (None, None)
+        run, steps, path = lineup.training_points[player] or (None, None, None)
+        reaches = [matchup.margin_reach for matchup in own if matchup.margin_reach is not None]
         ratings.append(
             Rating(
                 names[player],
@@ -153,6 +156,8 @@ def rank(
                 margin=math.fsum(matchup.margin for matchup in own) / len(own),
                 run=run,
                 steps=steps,
+                path=path,
+                margin_reach=round(math.hypot(*reaches) / len(own), 4) if len(reaches) == len(own) else None,
             )
         )
     return Tournament(

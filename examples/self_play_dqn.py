@@ -18,7 +18,7 @@ from chaoszoo.evaluate import evaluate
 from chaoszoo.train import Collector, Rollout, two_player_returns
 
 GAMES, MOVES, MINIBATCH = 128, 16, 128
-GAMMA, LAMBDA, EPSILON, LEARNING_RATE = 0.8, 0.5, 0.3, 0.004
+GAMMA, LAMBDA, EPSILON, LEARNING_RATE = 0.97, 0.8, 0.2, 0.003
 
 
 class QNetwork(nn.Module):

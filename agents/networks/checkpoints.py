@@ -107,6 +107,25 @@ def read_checkpoint(
         return info, arrays, description
 
 
+def run_checkpoints(run: Path) -> dict[int, Path]:
+    """A run's, by their steps, in order. The final one stands in for its twin."""
+    paths = [*sorted(run.glob(f"{RUN_CHECKPOINTS}/*.safetensors")), *run.glob(RUN_FINAL)]
+    return dict(sorted({read_info(path).steps: path for path in paths}.items()))
+
+
+def file_of(name: str) -> str:
+    """The checkpoint that a name such as `runs/a@30,720` stands for. Any other name stands for itself."""
+    run, _, steps = name.rpartition("@")
+    if not (re.fullmatch(r"[0-9][0-9,_]{0,25}", steps) and os.path.isdir(run)) or os.path.exists(name):  # noqa: PTH110, PTH112
+        return name
+    found = run_checkpoints(Path(run))
+    if (wanted := int(re.sub("[,_]", "", steps))) not in found:
+        nearest = sorted(sorted(found, key=lambda own: abs(own - wanted))[:5])
+        listing = f"The nearest are at {', '.join(f'{own:,}' for own in nearest)}." if found else "It has none at all."
+        raise InputError(f"the run {run} has no checkpoint at {wanted:,} steps. {listing}")
+    return os.fspath(found[wanted])
+
+
 def _info(description: dict[str, Any]) -> CheckpointInfo:
     if description["format"] != FORMAT:
         raise InputError(f"it has format {checks.quoted(description['format'])}, not {FORMAT}. Upgrade chaoszoo.")

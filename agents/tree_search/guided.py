@@ -149,7 +149,8 @@ def _normalised(priors: Floats, guide: Guide) -> Floats:
     totals = priors.sum(1, keepdims=True)
     if not (priors.min() >= 0 and 0 < totals.min() <= totals.max() < np.inf):
         raise _unsound(guide)
-    return np.maximum(priors / totals, np.float32(LEAST_PRIOR))
+    normalised: Floats = np.maximum(priors / totals, np.float32(LEAST_PRIOR))
+    return normalised
 
 
 def _unsound(guide: Guide) -> InputError:

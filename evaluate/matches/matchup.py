@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.records import Record
 from chaoszoo.evaluate.matches.pairs import Played
-from chaoszoo.evaluate.statistics.intervals import PAIR_SCORES, score_interval
+from chaoszoo.evaluate.statistics.intervals import PAIR_SCORES, mean_reach, score_interval
 
 _FEW_DISTINCT = 0.75  # a lower share of distinct games gets a caution
 
@@ -38,6 +38,7 @@ class Matchup:
     distinct: int
     worst_defeat: Record | None = field(repr=False)
     best_win: Record | None = field(repr=False)
+    pair_margins: dict[float, int] = field(default_factory=dict, repr=False)  # how many pairs had each mean lead
 
     @property
     def games(self) -> int:
@@ -64,6 +65,11 @@ class Matchup:
         low, high = score_interval(self.evidence)
         return min(low, self.score), max(high, self.score)
 
+    @functools.cached_property
+    def margin_reach(self) -> float | None:
+        """Half the width of the margin's 95% interval, or None with under two distinct pairs."""
+        return mean_reach(self.pair_margins, self.distinct / self.played)
+
     def reversed(self) -> "Matchup":
         """The same games as the opponent sees them."""
         first, second = (SeatResults(*seat[::-1]) for seat in self.seats[::-1])
@@ -74,6 +80,7 @@ class Matchup:
             seats=(first, second),
             pair_counts=self.pair_counts[::-1],
             margins={0.0 - margin: count for margin, count in reversed(self.margins.items())},
+            pair_margins={0.0 - margin: count for margin, count in reversed(self.pair_margins.items())},
             forfeits=self.opponent_forfeits,
             opponent_forfeits=self.forfeits,
             worst_defeat=self.best_win,
@@ -104,6 +111,7 @@ class Matchup:
             "seats": [seat._asdict() for seat in self.seats],
             "pair_counts": list(self.pair_counts),
             "margin": self.margin,
+            "margin_reach": self.margin_reach and round(self.margin_reach, 4),
             "unit": self.unit,
             "played": self.played,
             "distinct": self.distinct,
@@ -120,6 +128,7 @@ class MatchupCounter:
         self._game = game
         self._pairs = np.zeros((3, 3), np.int64)  # by the result in each seat: won, drawn or lost
         self._margins: Counter[float] = Counter()
+        self._pair_margins: Counter[float] = Counter()
         self._forfeits: Counter[int] = Counter()  # by outcome
         self._signatures: list[NDArray[np.uint64]] = []
         self._heaviest: dict[int, tuple[float, Record | None]] = dict.fromkeys((1, -1), (-np.inf, None))  # by outcome
@@ -127,6 +136,7 @@ class MatchupCounter:
     def add(self, played: Played) -> None:
         np.add.at(self._pairs, (1 - played.outcomes[0::2], 1 - played.outcomes[1::2]), 1)
         self._margins.update(played.margins.tolist())
+        self._pair_margins.update(played.margins.reshape(-1, 2).mean(1).tolist())
         self._forfeits.update(played.outcomes[played.forfeited].tolist())
         self._signatures.append(played.signatures)
         for outcome, (most, _) in self._heaviest.items():
@@ -149,4 +159,5 @@ class MatchupCounter:
             distinct=len(np.unique(signatures)),
             worst_defeat=self._heaviest[-1][1],
             best_win=self._heaviest[1][1],
+            pair_margins=dict(sorted(self._pair_margins.items())),
         )

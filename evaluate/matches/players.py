@@ -14,7 +14,14 @@ import numpy as np
 from chaoszoo import checks
 from chaoszoo.agents.agent import Agent
 from chaoszoo.agents.names import NAMES, AgentSpec, make_agent, split_search
-from chaoszoo.agents.networks.checkpoints import RUN_CHECKPOINTS, RUN_CONFIG, RUN_FINAL, read_info
+from chaoszoo.agents.networks.checkpoints import (
+    RUN_CHECKPOINTS,
+    RUN_CONFIG,
+    RUN_FINAL,
+    file_of,
+    read_info,
+    run_checkpoints,
+)
 from chaoszoo.agents.networks.factories import Networks
 from chaoszoo.errors import InputError
 
@@ -45,6 +52,7 @@ class TrainingPoint(NamedTuple):
 
     run: str
     steps: int
+    path: str
 
 
 class Lineup(NamedTuple):
@@ -83,8 +91,8 @@ def gather(given: Iterable[AgentSpec], anchor: AgentSpec, per_run: int | None, n
 def _text(spec: AgentSpec) -> str:
     """A spec that may be a path, as text, or else "". Names such as `random` come before files of that name."""
     if isinstance(spec, os.PathLike):
-        return os.fspath(spec)
-    return spec if isinstance(spec, str) and spec.strip().lower() not in NAMES else ""
+        return file_of(os.fspath(spec))
+    return file_of(spec) if isinstance(spec, str) and spec.strip().lower() not in NAMES else ""
 
 
 def _is_folder(spec: AgentSpec) -> bool:
@@ -105,9 +113,7 @@ def _checkpoints_in(folder: Path, most: int | None) -> list[tuple[AgentSpec, str
     """A run's checkpoints with short names, or any other folder's. A sample always holds the most trained."""
     found: list[tuple[AgentSpec, str | None]]
     if (folder / RUN_CHECKPOINTS).is_dir() or (folder / RUN_CONFIG).is_file():
-        paths = [*sorted(folder.glob(f"{RUN_CHECKPOINTS}/*.safetensors")), *folder.glob(RUN_FINAL)]
-        by_steps = {read_info(path).steps: path for path in paths}  # the final one stands in for its twin
-        found = [(path, f"{folder}@{steps:,}") for steps, path in sorted(by_steps.items())]
+        found = [(path, f"{folder}@{steps:,}") for steps, path in run_checkpoints(folder).items()]
     else:
         paths = sorted(folder.glob("*.safetensors"), key=lambda path: (read_info(path).steps, path))
         found = [(path, None) for path in paths]
@@ -123,14 +129,14 @@ def _training_point(player: Player) -> TrainingPoint | None:
         return None
     path = Path(text)
     run = path.parent.parent if path.parent.name == RUN_CHECKPOINTS else path.parent if path.name == RUN_FINAL else path
-    return TrainingPoint(str(run), read_info(path).steps)
+    return TrainingPoint(str(run), read_info(path).steps, text)
 
 
 def _key(player: Player) -> str:
     """Weights and source files count by their contents, so saved games never pass to a changed player."""
     text = _text(player.spec)
     search, guide = ("", text) if _is_file(text) else split_search(text)
-    if _is_file(guide):
+    if _is_file(guide := file_of(guide)):
         return search + _digest(guide)
     module, colon, _ = guide.partition(":")
     if colon and (source := getattr(sys.modules.get(module.removesuffix(".py")), "__file__", None)):

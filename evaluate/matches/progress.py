@@ -4,6 +4,7 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import Never
 
 from tqdm import tqdm
 
@@ -13,23 +14,27 @@ _BAR = "{percentage:3.0f}%|{bar}| {n:,}/{total:,} games, {elapsed} gone{postfix}
 _LOG_SECONDS = 5.0  # between updates, where they go to a file or a pipe
 
 
+def games_bar(show: bool, form: str, total: int | None = None, done: int = 0) -> "tqdm[Never]":
+    in_log = not (show and sys.stderr.isatty())
+    return tqdm(
+        total=total,
+        initial=done,
+        disable=not show,
+        leave=False,
+        miniters=1,
+        mininterval=_LOG_SECONDS if in_log else 0.1,
+        delay=_LOG_SECONDS if in_log else 0,
+        bar_format=form,
+    )
+
+
 class Progress:
     def __init__(self, total: int, to_play: Mapping[Pairing, int], show: bool) -> None:
         self._to_play = dict(to_play)
         self._played: defaultdict[Pairing, int] = defaultdict(int)
         self._seconds: defaultdict[Pairing, float] = defaultdict(float)
         self._start = time.monotonic()
-        in_log = not (show and sys.stderr.isatty())
-        self._bar = tqdm(
-            total=total,
-            initial=total - sum(to_play.values()),
-            disable=not show,
-            leave=False,
-            miniters=1,
-            mininterval=_LOG_SECONDS if in_log else 0.1,
-            delay=_LOG_SECONDS if in_log else 0,
-            bar_format=_BAR,
-        )
+        self._bar = games_bar(show, _BAR, total, total - sum(to_play.values()))
 
     def add(self, played: Played) -> None:
         pairing, games = played.block.players, len(played.seeds)

@@ -16,10 +16,10 @@ from chaoszoo.evaluate.matches.progress import Progress
 from chaoszoo.evaluate.matches.saved_games import RecordFile, open_saved_games
 from chaoszoo.evaluate.matches.settings import MatchSettings
 from chaoszoo.evaluate.matches.workers import play_blocks
+from chaoszoo.evaluate.processes import checked_workers
 from chaoszoo.files import StrPath
 
 MAX_GAMES = 2_000_000  # in all, since a signature of each is kept
-MAX_WORKERS = 256
 
 _QUICK_PAIRS = 100
 _SLOW_PAIRS = 2
@@ -39,12 +39,9 @@ def play_matches(
     save: StrPath | None = None,
 ) -> dict[Pairing, Matchup]:
     """Play `games` games in each pairing of `streams`, less those that are already in the file `save`."""
-    if checks.integer("games", games, 2, MAX_GAMES) % 2:
-        raise InputError(f"games are played in pairs that swap seats, so give an even number, such as {games + 1}.")
-    if (total := games * len(streams)) > MAX_GAMES:
+    if (total := checked_games("games", games, MAX_GAMES) * len(streams)) > MAX_GAMES:
         raise InputError(f"that makes {total:,} games, over the limit of {MAX_GAMES:,}. Give fewer games or players.")
-    if workers is not None:
-        workers = checks.integer("workers", workers, 1, MAX_WORKERS)
+    workers = checked_workers(workers)
     record_file = None if records is None else RecordFile(records, settings.game, total, overwrite)
     counters = {
         pairing: MatchupCounter(settings.game, *(players[side].name for side in pairing)) for pairing in streams
@@ -67,7 +64,7 @@ def play_matches(
         bar = Progress(total, {pairing: 2 * len(block.pairs) for pairing, block in left.items()}, progress)
         stack.callback(bar.close)
         # The pairings take turns, so that the pace of each is known early.
-        blocks = heapq.merge(*(_split(block, players) for block in left.values()), key=lambda some: some.pairs.start)
+        blocks = heapq.merge(*(split(block, players) for block in left.values()), key=lambda some: some.pairs.start)
         for played in stack.enter_context(contextlib.closing(play_blocks(settings, players, blocks, workers))):
             if saved:
                 saved.add(played)
@@ -76,12 +73,18 @@ def play_matches(
     return {pairing: counter.matchup() for pairing, counter in counters.items()}
 
 
-def _split(block: Block, players: Sequence[Player]) -> Iterator[Block]:
+def checked_games(name: str, games: int, most: int) -> int:
+    if (count := checks.integer(name, games, 2, most)) % 2:
+        raise InputError(f"games are played in pairs that swap seats, so give an even number, such as {count + 1}.")
+    return count
+
+
+def split(block: Block, players: Sequence[Player], most_pairs: int = _QUICK_PAIRS) -> Iterator[Block]:
     """Large blocks keep quick agents batched. Small ones spread slow agents over workers, and show progress.
 
     The split depends on the agents alone, since a network's rounding may depend on its batch.
     """
-    size = min(_pairs_at_once(players[side].agent) for side in block.players)
+    size = min(most_pairs, *(_pairs_at_once(players[side].agent) for side in block.players))
     for first in range(0, len(block.pairs), size):
         yield block._replace(pairs=block.pairs[first : first + size])
 

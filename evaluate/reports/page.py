@@ -5,6 +5,7 @@ import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from xml.etree.ElementTree import Element
 
+from chaoszoo.agents.names import is_built_in
 from chaoszoo.envs.position import Position
 from chaoszoo.envs.registry import make_game
 from chaoszoo.evaluate.evaluation import Evaluation
@@ -12,7 +13,7 @@ from chaoszoo.evaluate.exact.grading import Grade, GradedMove
 from chaoszoo.evaluate.matches.matchup import Matchup
 from chaoszoo.evaluate.reports import charts
 from chaoszoo.evaluate.reports.markup import tag, write_page
-from chaoszoo.evaluate.reports.text import Table, percent
+from chaoszoo.evaluate.reports.text import Table, lead, percent
 from chaoszoo.evaluate.round_robin import Tournament
 from chaoszoo.files import StrPath, check_output
 
@@ -33,16 +34,17 @@ def write_report(path: StrPath, result: Evaluation | Tournament, *, overwrite: b
 def _evaluation(evaluation: Evaluation) -> Iterator[Element]:
     if matchups := evaluation.matchups:
         whiskers = [charts.whisker(matchup.score, matchup.interval, (0, 1), 0.5) for matchup in matchups]
-        yield from _heading("Scores", "A win counts 1 and a draw ½. The dashed mark is at 50%.")
+        yield from _heading(f"Scores of {evaluation.agent}", "A win counts 1 and a draw ½. The dashed mark is at 50%.")
         yield _table(_with_charts(evaluation.table(), whiskers))
         yield from _notes(evaluation.notes())
-        yield from _heading("Margins", "How many games ended with each lead in points.")
+        yield from _heading(f"Margins of {evaluation.agent}", "How many games ended with each lead in points.")
         yield _histograms(matchups)
     yield from _mistakes(evaluation.grade) if evaluation.grade else _defeats(evaluation.agent, matchups)
 
 
 def _tournament(tournament: Tournament) -> Iterator[Element]:
-    ratings, leader = tournament.ratings, tournament.ratings[0].name
+    ratings = tournament.ratings
+    subject = _subject(tournament)
     span = (min(rating.interval[0] for rating in ratings), max(rating.interval[1] for rating in ratings))
     whiskers = [charts.whisker(rating.elo, rating.interval, span, 0) for rating in ratings]
     yield from _heading("Ratings", f"Elo, with {tournament.anchor} fixed at 0.")
@@ -55,19 +57,39 @@ def _tournament(tournament: Tournament) -> Iterator[Element]:
     yield from _heading("Cross table", "The score of each row against each column. A win counts 1 and a draw ½.")
     yield _cross_table(tournament, lambda matchup: percent(matchup.score), lambda matchup: 2 * matchup.score - 1)
     widest = max(matchup.margin for matchup in tournament.matchups.values()) or 1
-    yield from _heading("Margins", "The mean lead in points of each row over each column.")
-    yield _cross_table(tournament, lambda matchup: f"{matchup.margin:+.1f}", lambda matchup: matchup.margin / widest)
-    own = [tournament.matchups[leader, rating.name] for rating in ratings[1:]]
-    yield tag("p", f"How many games ended with each lead for {leader}, against its nearest rivals.")
+    yield from _heading("Margins", "The mean lead in points of each row over each column, with its 95% interval.")
+    yield _cross_table(tournament, _margin, lambda matchup: matchup.margin / widest)
+
+    place = [rating.name for rating in ratings].index(subject)
+    rivals = sorted(
+        (each for each in ratings if each.name != subject), key=lambda each: abs(each.elo - ratings[place].elo)
+    )
+    own = [tournament.matchups[subject, rival.name] for rival in rivals]
+    yield from _heading(f"Margins of {subject}", "How many games ended with each lead, against its nearest rivals.")
     yield _histograms(own[:4])
-    yield from _mistakes(tournament.grades[leader]) if tournament.grades else _defeats(leader, own)
+    yield from _mistakes(tournament.grades[subject]) if tournament.grades else _defeats(subject, own)
+    if files := [[rating.name, rating.path] for rating in ratings if rating.path and rating.path != rating.name]:
+        yield from _heading("Checkpoints", "Any command takes either the name or the file.")
+        yield _table([["player", "file"], *files], "wide files")
+
+
+def _subject(tournament: Tournament) -> str:
+    """The best of the user's own players, or else the best of those beside the anchor."""
+    names = [rating.name for rating in tournament.ratings]
+    return ([name for name in names if not is_built_in(name)] or [name for name in names if name != tournament.anchor])[
+        0
+    ]
+
+
+def _margin(matchup: Matchup) -> str:
+    return lead(matchup.margin, matchup.margin_reach)
 
 
 def _histograms(matchups: Sequence[Matchup]) -> Element:
     reach = max(abs(margin) for matchup in matchups for margin in matchup.margins)
     figures = (
         _figure(
-            f"Against {matchup.opponent}: {matchup.margin:+.1f} on average",
+            f"Against {matchup.opponent}: {_margin(matchup)} on average",
             charts.margin_histogram(matchup.margins, max(reach, 5)),
         )
         for matchup in matchups
@@ -76,11 +98,13 @@ def _histograms(matchups: Sequence[Matchup]) -> Element:
 
 
 def _mistakes(grade: Grade) -> Iterator[Element]:
-    yield from _heading("Against perfect play", f"The moves of {grade.agent} in solved positions.")
+    yield from _heading(f"{grade.agent} against perfect play", "Its moves in solved positions.")
     yield _table(grade.table())
     mistakes = grade.mistakes
     count = f"{len(mistakes):,} of the {len(grade.answers):,} moves lost points."
-    yield from _heading("Worst mistakes", f"{count} Each value is the mover's lead in the round, under best play.")
+    yield from _heading(
+        f"Worst mistakes of {grade.agent}", f"{count} Each value is the mover's lead in the round, under best play."
+    )
     yield tag("div", *map(_mistake, mistakes[:_MOST_FIGURES]), class_="figures")
 
 
@@ -114,8 +138,8 @@ def _defeats(name: str, matchups: Iterable[Matchup]) -> Iterator[Element]:
             caption = f"{how} to {matchup.opponent} as player_{1 - result.winner}, {own:g} to {other:g}"
             defeats.append((own - other, caption, position))
     defeats.sort(key=lambda defeat: defeat[0])
-    about = f"The last position of the worst game that {name} lost to each opponent."
-    yield from _heading("Heaviest defeats", about if defeats else f"{name} lost no game.")
+    about = "The last position of the worst game that it lost to each opponent."
+    yield from _heading(f"Heaviest defeats of {name}", about if defeats else "It lost no game.")
     figures = (_figure(caption, _picture(position, caption)) for _, caption, position in defeats[:_MOST_FIGURES])
     yield tag("div", *figures, class_="figures small")
 

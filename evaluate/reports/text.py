@@ -24,6 +24,11 @@ def percent(share: float) -> str:
     return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 else share:.1%}"
 
 
+def lead(margin: float, reach: float | None) -> str:
+    """A margin, with half the width of its interval."""
+    return f"{margin:+.1f}" if reach is None else f"{margin:+.1f} +/- {reach:.1f}"
+
+
 def describe_game(game: Game) -> str:
     """The title, and the options that aren't the defaults."""
     defaults = make_game(game.name).options

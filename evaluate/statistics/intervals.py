@@ -1,6 +1,8 @@
-"""Confidence intervals: for a score from paired games, and for a mean over runs."""
+"""Confidence intervals: for a score or a margin from paired games, and for a mean over runs."""
 
+import functools
 import math
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -35,6 +37,16 @@ def mean_interval(samples: NDArray[np.float64]) -> tuple[NDArray[np.float64], ND
     return samples.mean(axis=0) - reach, samples.mean(axis=0) + reach
 
 
+def mean_reach(counts: Mapping[float, int], share_distinct: float) -> float | None:
+    """Half the width of Student's 95% interval for the mean of counted values. Under two distinct ones give none."""
+    values, weights = np.array(list(counts)), np.array(list(counts.values()))
+    if (freedom := weights.sum() * share_distinct - 1) < 1:
+        return None
+    variance = np.average((values - np.average(values, weights=weights)) ** 2, weights=weights)
+    return _student_quantile(int(freedom)) * math.sqrt(variance / freedom)
+
+
+@functools.lru_cache(maxsize=256)
 def _student_quantile(freedom: int) -> float:
     """With t = √freedom × tan(angle), the angle's density is a power of its cosine, which is easy to sum."""
     edges = np.linspace(0, np.pi / 2, 20_001)

@@ -10,9 +10,10 @@ from chaoszoo.train import resume, train
 GUMBEL = {"algorithm": "gumbel", "simulations": 3}
 
 
-def test_whole_matches_with_double_moves_are_learnt(tmp_path):
+def test_order_and_chaos_is_learnt(tmp_path):
     """The bar holds for seeds 0 to 9."""
-    final = train("order_and_chaos", tmp_path, steps=5000, variants=[], **SMALL | GUMBEL | {"games": 32, "horizon": 4})
+    settings = SMALL | GUMBEL | {"simulations": 4, "games": 32, "horizon": 4, "opening": 20}
+    final = train("order_and_chaos", tmp_path, steps=8000, **settings)
     assert evaluate(final, "random", games=200).matchups[0].score > 0.95
 
 

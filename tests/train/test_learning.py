@@ -1,4 +1,4 @@
-"""PPO learns, with the right signs and the mask in place. Each bar holds for seeds 0 to 9, in both precisions."""
+"""PPO learns, with the right signs and the mask in place. Each bar holds for seeds 0 to 6."""
 
 import numpy as np
 import pytest

@@ -10,7 +10,7 @@ from typing import Any
 from chaoszoo import checks
 from chaoszoo.agents.names import make_agent, split_search
 from chaoszoo.agents.networks.agent import NetworkAgent, shipped_checkpoint
-from chaoszoo.agents.networks.checkpoints import BUILT_IN, read_info
+from chaoszoo.agents.networks.checkpoints import BUILT_IN, file_of, read_info
 from chaoszoo.agents.networks.factories import Networks, NetworkSpec, find_factory, listed, name_of, same_network
 from chaoszoo.errors import InputError
 from chaoszoo.files import StrPath, write_atomically
@@ -193,7 +193,11 @@ def _fill_folder(job: Job) -> None:
 
 
 def _path(checkpoint: str, config: Config) -> Path:
-    return shipped_checkpoint(config.made_game()) if checkpoint.strip().lower() == "pretrained" else Path(checkpoint)
+    return (
+        shipped_checkpoint(config.made_game())
+        if checkpoint.strip().lower() == "pretrained"
+        else Path(file_of(checkpoint))
+    )
 
 
 def _shape_of(checkpoint: Path, config: Config, asked: dict[str, Any], networks: Networks) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 from dataclasses import dataclass, field
+from multiprocessing.pool import ThreadPool
 from typing import Any, overload
 
 from chaoszoo import checks
@@ -11,7 +12,7 @@ from chaoszoo.agents.order_and_chaos.solver.search import Limits, OnProgress, Ou
 from chaoszoo.envs.order_and_chaos.layout import SQUARES
 from chaoszoo.envs.position import Position
 from chaoszoo.envs.positions import Positions
-from chaoszoo.threads import map_in_threads
+from chaoszoo.host import usable_cores
 
 ROLES = ("Order", "Chaos")  # of the players in a single round
 
@@ -69,10 +70,10 @@ class Solution:
 
 
 @overload
-def solve(position: Positions, **options: Any) -> list[Solution]: ...  # type: ignore[overload-overlap]
+def solve(position: Positions, **options: Any) -> list[Solution]: ...
 @overload
 def solve(position: object, **options: Any) -> Solution: ...
-def solve(
+def solve(  # type: ignore[misc]
     position: Any,
     *,
     six_wins: bool | None = None,
@@ -99,7 +100,9 @@ def solve(
         _solve, limits=limits, value_only=value_only, at_least=at_least, on_progress=on_progress
     )
     if isinstance(position, Positions):
-        return map_in_threads(solve_round, [single_round(position[row], six_wins) for row in range(len(position))])
+        starts = [single_round(position[row], six_wins) for row in range(len(position))]
+        with ThreadPool(usable_cores()) as pool:  # unlike an executor, it doesn't wait for its work after Ctrl-C
+            return pool.map(solve_round, starts, chunksize=1)
     return solve_round(single_round(position, six_wins))
 
 

@@ -1,4 +1,4 @@
-"""What the `evaluate` and `tournament` commands share."""
+"""What the `evaluate`, `tournament` and `compare` commands share."""
 
 import argparse
 import json
@@ -11,46 +11,60 @@ from chaoszoo.errors import InputError
 from chaoszoo.files import check_output
 
 if TYPE_CHECKING:
-    from chaoszoo.evaluate import Evaluation, Tournament
+    from chaoszoo.evaluate import Comparison, Evaluation, Tournament
 
 AGENT_HELP = "a checkpoint's path, random, heuristic, mcts:N, search:N:CHECKPOINT, solver, pretrained or module:name"
 
 
-def add_match_arguments(parser: argparse.ArgumentParser, games: int) -> None:
+def add_playing_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_game_arguments(parser)
     add_network_argument(parser)
-    add("--games", type=int, default=games, metavar="N", help=f"between two players; even (default: {games})")
     add("--seed", type=int, default=0, metavar="N", help="decides the openings and all other chance (default: 0)")
     add("--opening", type=int, metavar="N", help="random moves forced at the start of each round (default: by game)")
     add("--workers", type=int, metavar="N", help="processes; the results don't depend on it (default: every core)")
     add("--json", action="store_true", help="print JSON in place of tables")
-    add("--report", metavar="FILE.html", help="write a self-contained page with charts and board pictures")
     add("--records", metavar="FILE", help="write every game as text, for chaoszoo replay")
-    add("--overwrite", action="store_true", help="let --report and --records replace a file")
+    add("--overwrite", action="store_true", help="let an output replace a file")
     add("--quiet", action="store_true", help="show no progress bar")
+
+
+def add_match_arguments(parser: argparse.ArgumentParser, games: int) -> None:
+    """For matches of a set length."""
+    add = parser.add_argument
+    add("--games", type=int, default=games, metavar="N", help=f"between two players; even (default: {games})")
+    add("--report", metavar="FILE.html", help="write a self-contained page with charts and board pictures")
+    add_playing_arguments(parser)
+
+
+def playing_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
+    os.environ["OMP_NUM_THREADS"] = "1"  # as in a worker, so that a network rounds alike in both
+    passed_on = ("game", "seed", "opening", "workers", "records", "overwrite", "network")
+    return {
+        **{name: getattr(arguments, name) for name in passed_on},
+        "options": read_settings(arguments.rules),
+        "progress": not arguments.quiet,
+    }
 
 
 def prepare(arguments: argparse.Namespace, *other_outputs: str | None) -> dict[str, Any]:
     """Check the outputs, and give the keywords that `evaluate` and `tournament` both take."""
-    os.environ["OMP_NUM_THREADS"] = "1"  # as in a worker, so that a network rounds alike in both
     paths = [Path(path).resolve() for path in (arguments.report, arguments.records, *other_outputs) if path]
     if twice := [path for path in paths if paths.count(path) > 1]:
         raise InputError(f"{twice[0]} is given for two outputs. Give each a file of its own.")
     if arguments.report is not None:
         check_output(arguments.report, "report", arguments.overwrite)
-    passed_on = ("game", "games", "seed", "opening", "workers", "records", "overwrite", "network")
-    return {
-        **{name: getattr(arguments, name) for name in passed_on},
-        "options": read_settings(arguments.rules),
-        "exact": arguments.exact or (None if arguments.report else False),  # a report shows mistakes where it can
-        "progress": not arguments.quiet,
-    }
+    exact = arguments.exact or (None if arguments.report else False)  # a report shows mistakes where it can
+    return playing_keywords(arguments) | {"games": arguments.games, "exact": exact}
+
+
+def print_result(result: "Comparison | Evaluation | Tournament", arguments: argparse.Namespace) -> None:
+    print(json.dumps(result.to_json(), indent=2) if arguments.json else result, flush=True)
 
 
 def show(result: "Evaluation | Tournament", arguments: argparse.Namespace) -> None:
     from chaoszoo.evaluate import write_report
 
-    print(json.dumps(result.to_json(), indent=2) if arguments.json else result, flush=True)
+    print_result(result, arguments)
     if arguments.report is not None:
         write_report(arguments.report, result, overwrite=arguments.overwrite)

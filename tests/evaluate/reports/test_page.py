@@ -5,7 +5,7 @@ from html.parser import HTMLParser
 import pytest
 from PIL import Image
 
-from chaoszoo import InputError
+from chaoszoo import InputError, make_agent
 from chaoszoo.agents.policies import PolicyAgent
 from chaoszoo.evaluate import evaluate, tournament, write_report
 
@@ -66,3 +66,23 @@ def test_a_game_with_no_solver_shows_defeats_and_no_file_is_replaced_unasked(tmp
     assert any(text.startswith("Lost to heuristic") for text in page.texts)
     with pytest.raises(InputError, match="already exists"):
         write_report(tmp_path / "report.html", evaluation)
+
+
+@pytest.mark.parametrize(("player", "exact"), [("run", True), ("hexes.safetensors", False)])
+def test_a_tournaments_page_is_about_the_users_best_player_though_another_leads(checkpoints, tmp_path, player, exact):
+    result = tournament([player, "mcts:200"], games=6, exact=exact)
+    best, page = next(rating.name for rating in result.ratings if rating.path), Page(result, tmp_path)
+    assert best != result.ratings[0].name
+    assert {f"Margins of {best}", f"{'Worst mistakes' if exact else 'Heaviest defeats'} of {best}"} <= set(page.texts)
+    assert page.pictures
+
+
+def test_a_checkpoints_short_name_leads_to_its_file(checkpoints, tmp_path):
+    result = tournament(["run", "run@2_00"], games=2)
+    files = {rating.name: rating.path for rating in result.ratings if rating.path}
+    assert len(files) == 3
+    assert set(files.values()) <= set(Page(result, tmp_path).texts)
+    assert all(make_agent(name).name == path for name, path in files.items())
+    assert make_agent("search:2:run@300").name == f"search:2:{files['run@300']}"
+    with pytest.raises(InputError, match=r"no checkpoint at 1,250 steps\. The nearest are at 100, 200, 300"):
+        make_agent("run@1,250")

@@ -5,22 +5,10 @@ import math
 
 import numpy as np
 import pytest
+from simulated_pairs import KINDS, pair_chances
 
 from chaoszoo.evaluate.statistics.intervals import score_interval
 from chaoszoo.evaluate.statistics.ratings import fit_ratings
-
-# The share of draws, and how often a pair's two games agree (above 0) or cancel out (below 0) for sure.
-KINDS = {"independent": (0, 0), "agreeing": (0, 1), "drawish": (0.4, 0), "cancelling": (0, -0.8)}
-
-
-def pair_chances(score, kind):
-    """The chance of each pair score from 0 to 1, with the mean `score`."""
-    draws, link = KINDS[kind]
-    even = 2 * min(score, 1 - score)
-    game = np.array([1 - score - draws * even / 2, draws * even, score - draws * even / 2])
-    agreeing = [game[0], 0, game[1], 0, game[2]]
-    cancelling = [(1 - even) * (score < 0.5), 0, even, 0, (1 - even) * (score >= 0.5)]
-    return (1 - abs(link)) * np.convolve(game, game) + abs(link) * np.array(agreeing if link > 0 else cancelling)
 
 
 def simulate(elos, pairs, kind, rng):

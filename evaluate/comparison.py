@@ -1,0 +1,141 @@
+"""Whether one agent is better than another, in as few games as it takes to say."""
+
+import contextlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from chaoszoo.agents.names import AgentSpec
+from chaoszoo.agents.networks.factories import Networks
+from chaoszoo.checks import printable
+from chaoszoo.envs.game import Game
+from chaoszoo.evaluate.evaluation import Evaluation
+from chaoszoo.evaluate.matches.matchup import Matchup, MatchupCounter
+from chaoszoo.evaluate.matches.pairs import Block
+from chaoszoo.evaluate.matches.players import Player
+from chaoszoo.evaluate.matches.progress import games_bar
+from chaoszoo.evaluate.matches.saved_games import MAX_RECORDED_GAMES, RecordFile
+from chaoszoo.evaluate.matches.schedule import checked_games, split
+from chaoszoo.evaluate.matches.settings import MatchSettings, settle_game
+from chaoszoo.evaluate.matches.workers import play_blocks
+from chaoszoo.evaluate.processes import checked_workers
+from chaoszoo.evaluate.statistics.sequential import BETTER, NOT_BETTER, UNDECIDED, SequentialTest, elo_of
+from chaoszoo.files import StrPath
+
+JSON_VERSION = 1
+PAIRS_PER_LOOK = 20  # at most; slow agents play fewer at once
+
+_STALE_GAMES = 200  # once so many in a row were all repeats, more won't help
+_BAR = "{n:,} games, {elapsed} gone{postfix}"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`str()` gives the verdict and its grounds."""
+
+    game: Game
+    seed: int
+    opening: int
+    test: SequentialTest
+    matchup: Matchup  # as the new agent sees it
+
+    @property
+    def llr(self) -> float:
+        """The log-likelihood ratio, on which the test stops."""
+        return float(self.test.llr(self.matchup.evidence))
+
+    @property
+    def verdict(self) -> str:
+        """One of "better", "not better" and "undecided"."""
+        return self.test.verdict(self.llr)
+
+    @property
+    def games(self) -> int:
+        return self.matchup.games
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "version": JSON_VERSION,
+            "verdict": self.verdict,
+            "games": self.games,
+            "new": self.matchup.agent,
+            "old": self.matchup.opponent,
+            "game": self.game.name,
+            "options": self.game.options,
+            "seed": self.seed,
+            "opening": self.opening,
+            "elo": list(self.test.elo),
+            "alpha": self.test.alpha,
+            "beta": self.test.beta,
+            "llr": self.llr,
+            "llr_bounds": list(self.test.bounds),
+            "matchup": self.matchup.to_json(),
+        }
+
+    def __str__(self) -> str:
+        matchup, test, (low, high) = self.matchup, self.test, self.test.elo
+        new, old = matchup.agent, matchup.opponent
+        finding = {
+            BETTER: f"{new} leads {old} by more than {low:g} Elo",
+            NOT_BETTER: f"{new} doesn't lead {old} by as much as {high:g} Elo",
+            UNDECIDED: f"these games can't tell whether {new} leads {old} by {low:g} Elo or by {high:g}",
+        }[self.verdict]
+        evaluation = Evaluation(new, self.game, self.seed, self.opening, (matchup,), None)
+        elos = map(elo_of, (matchup.score, *matchup.interval))
+        lines = [
+            f"{self.verdict.capitalize()}: {finding}.",
+            "Elo {:+.0f} ({:+.0f} to {:+.0f}), which stopping early can exaggerate.".format(*elos),
+            f"{_describe(self.llr, test)}, with alpha {test.alpha:g} and beta {test.beta:g}.",
+        ]
+        return "\n".join([*map(printable, lines), "", str(evaluation)])
+
+
+def compare(
+    new: AgentSpec,
+    old: AgentSpec,
+    *,
+    game: Game | str | None = None,
+    options: Mapping[str, Any] | None = None,
+    elo: tuple[float, float] = SequentialTest.elo,
+    alpha: float = SequentialTest.alpha,
+    beta: float = SequentialTest.beta,
+    max_games: int = 10_000,
+    seed: int = 0,
+    opening: int | None = None,
+    progress: bool = False,
+    workers: int | None = 1,
+    records: StrPath | None = None,
+    overwrite: bool = False,
+    network: Networks = None,
+) -> Comparison:
+    """Play pairs of games until a sequential test can say whether `new` is better than `old`.
+
+    If its lead is `elo[0]`, the verdict is "better" with a chance of at most `alpha`. If it is `elo[1]`, the verdict
+    is "not better" with a chance of at most `beta`. The rest is as for `evaluate`.
+    """
+    test, pairs = (
+        SequentialTest(elo, alpha, beta),
+        range(checked_games("max_games", max_games, MAX_RECORDED_GAMES) // 2),
+    )
+    workers, players = checked_workers(workers), [Player.of(spec, network) for spec in (new, old)]
+    settings = MatchSettings.checked(settle_game(players, game, options, False), seed, opening)
+    record_file = None if records is None else RecordFile(records, settings.game, max_games, overwrite)
+    counter = MatchupCounter(settings.game, players[0].name, players[1].name)
+    blocks = play_blocks(settings, players, split(Block((0, 1), pairs), players, PAIRS_PER_LOOK), workers)
+    first_reached: dict[int, int] = {}  # the games that it took to see so many distinct ones
+    with contextlib.closing(blocks), games_bar(progress, _BAR) as bar:
+        for played in blocks:
+            counter.add(played)
+            if record_file:
+                record_file.add(played, counter.names)
+            so_far = Comparison(settings.game, settings.seed, settings.opening, test, counter.matchup())
+            llr, repeats = so_far.llr, so_far.games - first_reached.setdefault(so_far.matchup.distinct, so_far.games)
+            bar.set_postfix_str(f"score {so_far.matchup.score:.1%}, {_describe(llr, test)}", refresh=False)
+            bar.update(len(played.seeds))
+            if test.verdict(llr) != UNDECIDED or repeats >= _STALE_GAMES:
+                break
+    return so_far
+
+
+def _describe(llr: float, test: SequentialTest) -> str:
+    return "LLR {:+.2f}, stopping at {:+.2f} or {:+.2f}".format(llr, *test.bounds)

@@ -1,0 +1,125 @@
+"""Worker processes that end with their parent, and can be stopped at any moment."""
+
+import contextlib
+import itertools
+import multiprocessing
+import os
+import pickle
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Generator, Iterator
+from multiprocessing.connection import Connection, wait
+from typing import Any
+
+from chaoszoo import checks
+from chaoszoo.errors import InputError
+
+MAX_WORKERS = 256
+
+_ITEMS_AHEAD = 8  # for each worker: how many may wait for an earlier, slower one
+
+
+def checked_workers(workers: int | None) -> int | None:
+    return None if workers is None else checks.integer("workers", workers, 1, MAX_WORKERS)
+
+
+def in_processes(parcel: bytes, items: Iterator[Any], count: int) -> Generator[Any, None, None]:
+    """What a pickled function gives for each item, in order. Closing the generator stops the workers."""
+    first_items = list(itertools.islice(items, count))
+    numbered = enumerate(itertools.chain(first_items, items))
+    busy: dict[Connection, int] = {}  # the number of each worker's item
+    finished: dict[int, Any] = {}
+    due = 0
+    with _workers(len(first_items)) as pipes:
+        for pipe in pipes:
+            _send(pipe, parcel)
+        while True:
+            idle = [pipe for pipe in pipes if pipe not in busy and len(finished) < _ITEMS_AHEAD * count]
+            for pipe, (number, item) in zip(idle, numbered, strict=False):
+                _send(pipe, item)
+                busy[pipe] = number
+            if due in finished:
+                yield finished.pop(due)
+                due += 1
+            elif busy:
+                ready = wait(list(busy))
+                finished.update({busy.pop(pipe): _receive(pipe) for pipe in pipes if pipe in ready})
+            else:
+                return
+
+
+@contextlib.contextmanager
+def _workers(count: int) -> Iterator[list[Connection]]:
+    """A pipe to each of some new processes. They share no queue, so any can be stopped at any moment."""
+    context = multiprocessing.get_context("spawn")  # a fork of a process with torch's threads can hang
+    with contextlib.ExitStack() as stack:
+        pipes = []
+        for _ in range(count):
+            near, far = context.Pipe()
+            process = context.Process(target=_work, args=(far,), daemon=True)
+            pipes.append(stack.enter_context(near))
+            with far, _ignoring_ctrl_c():
+                process.start()
+                stack.callback(process.join)
+                stack.callback(process.kill)
+        yield pipes
+
+
+@contextlib.contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    """A process started meanwhile ignores it from its first import on, and leaves it to its parent."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _send(pipe: Connection, message: object) -> None:
+    with contextlib.suppress(ConnectionError):  # `_receive` reports a worker that has stopped
+        pipe.send(message)
+
+
+def _receive(pipe: Connection) -> Any:
+    try:
+        answer = pipe.recv()
+    except (EOFError, OSError):
+        raise ChildProcessError(
+            "a worker stopped. If memory ran out, use fewer workers. "
+            'A script that uses workers must start them under `if __name__ == "__main__":`.'
+        ) from None
+    if isinstance(answer, Exception):
+        raise answer
+    return answer
+
+
+def _work(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    os.environ["OMP_NUM_THREADS"] = "1"
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
+    with contextlib.suppress(EOFError, ConnectionError):  # the parent was killed
+        function = pickle.loads(pipe.recv())
+        while True:
+            pipe.send(_answer(function, pipe.recv()))
+
+
+def _answer(function: Callable[[Any], Any], item: Any) -> Any:
+    try:
+        return function(item)
+    except InputError as error:
+        return error
+    except Exception:  # it may not survive pickling, and its traceback never does
+        return RuntimeError(f"the work failed in a worker.\n\n{traceback.format_exc()}")
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(0)

@@ -1,0 +1,66 @@
+"""A sequential probability ratio test on the five outcomes of a pair of games, as in Fishtest and fastchess."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from chaoszoo import checks
+from chaoszoo.errors import InputError
+from chaoszoo.evaluate.statistics.intervals import PAIR_SCORES
+
+BETTER, NOT_BETTER, UNDECIDED = "better", "not better", "undecided"
+MAX_ELO = 1000
+
+_UNSEEN = 1e-3  # of a pair, for each outcome that hasn't come up, so that either hypothesis can be fitted
+_HALVINGS = 50
+
+
+@dataclass(frozen=True)
+class SequentialTest:
+    """Is the lead `elo[0]`, or `elo[1]`? The first is mistaken with the chance `alpha`, and the second with `beta`."""
+
+    elo: tuple[float, float] = (0.0, 30.0)
+    alpha: float = 0.05
+    beta: float = 0.05
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.elo, list | tuple) or len(self.elo) != 2:
+            raise InputError(f"elo must be two numbers, such as (0, 30), not {checks.quoted(self.elo)}.")
+        low, high = (checks.number("each Elo bound", bound, -MAX_ELO, MAX_ELO) for bound in self.elo)
+        if low >= high:
+            raise InputError(f"the first Elo bound must be below the second, as in 0 30, not {low:g} {high:g}.")
+        alpha, beta = (checks.number(name, getattr(self, name), 1e-6, 0.4) for name in ("alpha", "beta"))
+        vars(self).update(elo=(low, high), alpha=alpha, beta=beta)
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """Wald's, for the log-likelihood ratio."""
+        return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
+
+    def llr(self, pair_counts: ArrayLike) -> NDArray[np.float64]:
+        """The log-likelihood ratio of counts [..., 5], between the likeliest chances that give each Elo's score."""
+        counts = np.maximum(pair_counts, _UNSEEN)
+        low, high = (_log_likelihood(counts, 1 / (1 + 10 ** (-elo / 400))) for elo in self.elo)
+        return high - low
+
+    def verdict(self, llr: float) -> str:
+        return NOT_BETTER if llr <= self.bounds[0] else BETTER if llr >= self.bounds[1] else UNDECIDED
+
+
+def elo_of(score: float) -> float:
+    """Infinite for a score of 0 or 1."""
+    return 400 * math.log10(score / (1 - score)) if 0 < score < 1 else math.copysign(math.inf, score - 0.5)
+
+
+def _log_likelihood(counts: NDArray[np.float64], score: float) -> NDArray[np.float64]:
+    """Less a constant. The likeliest chances are the shares seen over `1 + tilt × gap`, with the tilt that fits."""
+    gaps = PAIR_SCORES - score
+    low, high = (np.full((*counts.shape[:-1], 1), -1 / gap) for gap in (gaps[-1], gaps[0]))
+    for _ in range(_HALVINGS):
+        tilt = (low + high) / 2
+        is_too_small = (counts * gaps / (1 + tilt * gaps)).sum(-1, keepdims=True) > 0
+        low, high = np.where(is_too_small, tilt, low), np.where(is_too_small, high, tilt)
+    likelihood: NDArray[np.float64] = -(counts * np.log1p(tilt * gaps)).sum(-1)
+    return likelihood
