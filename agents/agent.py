@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from chaoszoo import checks
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.position import Position
-from chaoszoo.envs.positions import Actions, Positions, Seeds, draw_seeds
+from chaoszoo.envs.positions import Actions, Positions, Seeds, checked_positions, draw_seeds
 from chaoszoo.errors import InputError
 
 
@@ -22,6 +22,11 @@ class Agent(ABC):
         self.name = name
         self._rng = np.random.default_rng(checks.seed(seed))
 
+    @property
+    def tournament_key(self) -> str:
+        """What a saved tournament knows it by. It must change when an agent of this name comes to play differently."""
+        return self.name
+
     def act(self, env: Any) -> int:
         """An action for whoever is to move in an environment or a `Position`, which stays as it was."""
         position = env if isinstance(env, Position) else getattr(getattr(env, "unwrapped", None), "position", None)
@@ -31,6 +36,7 @@ class Agent(ABC):
 
     def act_batch(self, positions: Positions, seeds: ArrayLike | None = None) -> Actions:
         """An action in each position. Seeds, one for each, are drawn from the agent's own if not given."""
+        positions = checked_positions(positions)
         self.check(positions.game)
         checked = positions.seeds_to_move(draw_seeds(self._rng, len(positions)) if seeds is None else seeds)
         return self.choose(positions, checked) if len(positions) else np.empty(0, np.int64)

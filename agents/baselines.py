@@ -1,21 +1,22 @@
-"""The random player, and the players that a game may provide: its heuristic and its solver."""
+"""The random player, and the players that a game may provide: its heuristic, its mirror play and its solver."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Protocol
 
 import numpy as np
 
 from chaoszoo import checks
 from chaoszoo.agents.agent import Agent
-from chaoszoo.envs.game import Game
+from chaoszoo.envs.game import Game, checked_game
+from chaoszoo.envs.kernels.header import NO_ACTION
 from chaoszoo.envs.kernels.intrinsics import Array
 from chaoszoo.envs.position import Position
 from chaoszoo.envs.positions import Actions, Positions, Seeds
 from chaoszoo.envs.registry import GAMES, game_entry
 from chaoszoo.errors import InputError
 
-DEFAULT_NODES, MAX_NODES = 1_000_000, 10**15  # of the solver, for one move
+DEFAULT_NODES, MAX_NODES = 5_000_000, 10**15  # of the solver, for one move
 
 
 class Heuristic(Protocol):
@@ -55,12 +56,25 @@ class RandomAgent(Agent):
 
 class HeuristicAgent(Agent):
     def check(self, game: Game) -> None:
-        heuristic_of(game)
+        heuristic_of(checked_game(game))
 
     def choose(self, positions: Positions, seeds: Seeds) -> Actions:
         actions = np.empty(len(positions), np.int64)
         room = np.empty((2, positions.game.state_size), np.uint8)
         heuristic_of(positions.game)(positions.game.tables, positions.states, seeds, room, actions)
+        return actions
+
+
+class MirrorAgent(HeuristicAgent):
+    """It copies its opponent's last move where it may, and otherwise plays as `heuristic` does."""
+
+    def check(self, game: Game) -> None:
+        _mirror_of(checked_game(game))
+
+    def choose(self, positions: Positions, seeds: Seeds) -> Actions:
+        actions = _mirror_of(positions.game)(positions)
+        refused = (actions == NO_ACTION) | (positions.observe()[1][np.arange(len(actions)), actions] == 0)
+        actions[refused] = super().choose(positions[refused], seeds[refused])
         return actions
 
 
@@ -71,8 +85,12 @@ class SolverAgent(Agent):
         self._nodes = DEFAULT_NODES if nodes is None else checks.integer("nodes", nodes, 1, MAX_NODES)
         super().__init__("solver" if nodes is None else f"solver:{nodes}", seed)
 
+    @property
+    def tournament_key(self) -> str:
+        return f"{self.name} with a book"
+
     def check(self, game: Game) -> None:
-        solver_of(game)
+        solver_of(checked_game(game))
 
     def choose(self, positions: Positions, seeds: Seeds) -> Actions:
         return solver_of(positions.game).choose(positions, seeds, self._nodes)
@@ -88,6 +106,12 @@ def heuristic_of(game: Game) -> Heuristic:
     if heuristic := game_entry(game.name).heuristic:
         return heuristic.load()
     raise InputError(f"{game.title} has no heuristic. Name another agent in its place, such as mcts:1000.")
+
+
+def _mirror_of(game: Game) -> Callable[[Positions], Actions]:
+    if mirror := game_entry(game.name).mirror:
+        return mirror.load()
+    raise InputError(f"{game.title} has no mirror play. Name another agent in its place, such as heuristic.")
 
 
 def solver_of(game: Game) -> Solver:

@@ -8,6 +8,7 @@ from gymnasium.vector import AutoresetMode
 from chaoszoo.agents.names import make_agent
 from chaoszoo.agents.networks.factories import Networks
 from chaoszoo.envs.adapters.opponents import OpponentSettings
+from chaoszoo.envs.adapters.rendering import render_metadata
 from chaoszoo.envs.adapters.single import SingleSeatEnv
 from chaoszoo.envs.adapters.vector import SingleSeatVectorEnv
 from chaoszoo.envs.registry import make_game
@@ -20,12 +21,15 @@ def make_env(
     render_mode: str | None = None,
     *,
     network: Networks = None,
+    dtype: Any = "int8",
     **options: Any,
 ) -> SingleSeatEnv:
     """What `gymnasium.make` calls. Other keywords are the game's options."""
-    return SingleSeatEnv(
-        OpponentSettings(make_game(game, **options), opponent, seat, partial(make_agent, network=network)), render_mode
-    )
+    settings = OpponentSettings(make_game(game, **options), opponent, seat, partial(make_agent, network=network))
+    return SingleSeatEnv(settings, render_mode, dtype)
+
+
+vars(make_env)["metadata"] = render_metadata()  # from which Gymnasium offers "ansi_list" and "rgb_array_list"
 
 
 def make_vector_env(
@@ -37,8 +41,9 @@ def make_vector_env(
     render_mode: str | None = None,
     *,
     network: Networks = None,
+    dtype: Any = "int8",
     **options: Any,
 ) -> SingleSeatVectorEnv:
     """What `gymnasium.make_vec` calls."""
     settings = OpponentSettings(make_game(game, **options), opponent, seat, partial(make_agent, network=network))
-    return SingleSeatVectorEnv(settings, num_envs, autoreset_mode, render_mode)
+    return SingleSeatVectorEnv(settings, num_envs, autoreset_mode, render_mode, dtype)

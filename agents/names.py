@@ -8,7 +8,7 @@ from typing import Any
 
 from chaoszoo import checks
 from chaoszoo.agents.agent import Agent, Guide
-from chaoszoo.agents.baselines import HeuristicAgent, RandomAgent, SolverAgent
+from chaoszoo.agents.baselines import HeuristicAgent, MirrorAgent, RandomAgent, SolverAgent
 from chaoszoo.agents.networks.checkpoints import file_of, read_info
 from chaoszoo.agents.networks.factories import Networks, find_factory
 from chaoszoo.agents.policies import PolicyAgent, import_named
@@ -42,20 +42,24 @@ def _built_in(text: str, seed: int | None, networks: Networks) -> Agent | None:
             return RandomAgent("random", seed)
         case "heuristic", []:
             return HeuristicAgent("heuristic", seed)
-        case "pretrained", []:
+        case "mirror", [] if not os.path.exists(text):  # noqa: PTH110  (a user's file had the name first)
+            return MirrorAgent("mirror", seed)
+        case "pretrained", _ if all(detail.strip().isdecimal() for detail in details):
             from chaoszoo.agents.networks.agent import PretrainedAgent
 
-            return PretrainedAgent(seed)
+            return PretrainedAgent(seed, _count(":".join(details), "a version", "pretrained:1") if details else None)
         case "mcts", _:
             from chaoszoo.agents.tree_search.uct import TreeSearchAgent
 
-            return TreeSearchAgent(_count(":".join(details), "simulations", "mcts:1000"), seed)
+            return TreeSearchAgent(_count(":".join(details), "a number of simulations", "mcts:1000"), seed)
         case "solver", _:
-            return SolverAgent(_count(":".join(details), "nodes", "solver:100000") if details else None, seed)
+            return SolverAgent(
+                _count(":".join(details), "a number of nodes", "solver:100000") if details else None, seed
+            )
         case "search", _:
             from chaoszoo.agents.tree_search.guided import GuidedSearchAgent
 
-            simulations = _count("".join(details[:1]), "simulations", "search:200:pretrained")
+            simulations = _count("".join(details[:1]), "a number of simulations", "search:200:pretrained")
             guide = _guide(details[1], seed, networks) if len(details) == 2 else None
             if not isinstance(guide, Guide):
                 raise InputError(
@@ -68,7 +72,7 @@ def _built_in(text: str, seed: int | None, networks: Networks) -> Agent | None:
 
 def is_built_in(name: str) -> bool:
     """Whether an agent's name is that of one of ours, or of a search by one."""
-    return split_search(name)[1].partition(":")[0] in {each.partition(":")[0] for each in NAMES}
+    return split_search(name)[1].partition(":")[0] in {each.partition(":")[0] for each in (*NAMES, "mirror")}
 
 
 def split_search(spec: str) -> tuple[str, str]:
@@ -117,5 +121,5 @@ def _from_checkpoint(path: str, seed: int | None, networks: Networks) -> Agent:
 
 def _count(text: str, what: str, example: str) -> int:
     if not re.fullmatch(r"[0-9]{1,18}", digits := text.strip().replace("_", "").replace(",", "")):
-        raise InputError(f"{checks.quoted(text)} is not a number of {what}. Write one as in {example}.")
+        raise InputError(f"{checks.quoted(text)} is not {what}. Write one as in {example}.")
     return int(digits)

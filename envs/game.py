@@ -59,6 +59,7 @@ class Game(ABC):
     num_actions: int
     score_scale: float  # what a difference in points is divided by to make the "score" reward
     concession: int = header.NO_ACTION  # the action that gives the game up, which no search needs to try
+    move_limit: int = 0  # if an option can make games very long
     state_size: int
     tables: NDArray[np.uint8]  # one row: the kernels' `rules` record
 
@@ -85,31 +86,48 @@ class Game(ABC):
     def symmetries(self) -> Symmetries:
         return self.find_symmetries()
 
+    @functools.cached_property
+    def notation(self) -> tuple[str, ...]:
+        """Of every action."""
+        return tuple(map(self.action_to_text, range(self.num_actions)))
+
+    def checked_states(self, states: Any, count: int | None = None) -> States:
+        """A view of some states that a kernel may write to, or else a copy."""
+        shaped = isinstance(states, np.ndarray) and states.dtype == np.uint8 and states.shape[1:] == (self.state_size,)
+        if not shaped or count not in (None, len(states)):
+            raise InputError(f"these are not states of {self!r}. Use those of a Position, or of Positions.start.")
+        return states.view(np.ndarray) if states.flags.carray else np.array(states, order="C")
+
     def action(self, move: Move) -> int:
         """The action that a number or a piece of notation stands for, legal or not."""
         return self.text_to_action(move) if isinstance(move, str) else self.checked_action(move)
 
     def checked_action(self, action: Any) -> int:
         try:
-            number = -1 if isinstance(action, bool | np.bool_) else operator.index(action)
+            alone = action[0] if type(action) is not int and getattr(action, "shape", None) == (1,) else action
+            number = -1 if isinstance(alone, bool | np.bool_) else operator.index(alone)
         except TypeError:
             number = -1
         if 0 <= number < self.num_actions:
             return number
-        hint = " text_to_action turns notation into one." if isinstance(action, str) else ""
+        hint = " text_to_action turns notation into one." if isinstance(action, str) else tracing_hint(action)
         raise InputError(
             f"an action must be an integer from 0 to {self.num_actions - 1}, not {checks.quoted(action)}.{hint}"
         )
 
     def place_of(self, action: int) -> int | None:
         """The place on the canvas that an action is for, if any. By default, actions run over the canvas in turn."""
-        places = self.canvas[0] * self.canvas[1]
+        action, places = self.checked_action(action), self.canvas[0] * self.canvas[1]
         return action % places if action < self.num_actions // places * places else None
 
     def explain(self, action: int, refusal: int) -> str:
         """A sentence that names a refused action and the rule that it breaks."""
         rule = "the game is over" if refusal == header.GAME_OVER else self.refusals[refusal]
         return f"{self.action_to_text(action)} (action {action}) is illegal: {rule}."
+
+    def why_shut(self, state: States, action: int) -> str | None:
+        """For an illegal action: a sentence that says why no move like it could be made on its place, if that is so."""
+        return None
 
     def read_result(self, fields: np.void) -> Result | None:
         """The result in a state's header, or None while the game goes on."""
@@ -159,3 +177,16 @@ class Game(ABC):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self.options.items())})"
+
+
+def tracing_hint(actions: object) -> str:
+    if any(kind.__name__ == "Tracer" for kind in type(actions).__mro__):
+        return " A traced array has no values yet: inside jax.jit or scan, step through jax.experimental.io_callback."
+    return ""
+
+
+def checked_game(game: object) -> Game:
+    if not isinstance(game, Game):
+        mend = f"make_game({checks.quoted(game)})" if isinstance(game, str) else "make_game"
+        raise InputError(f"give a Game, not {checks.quoted(game)}. chaoszoo.{mend} makes one.")
+    return game

@@ -3,16 +3,22 @@
 from typing import Any
 
 from chaoszoo.envs.adapters.aec import BoardGameEnv
+from chaoszoo.envs.adapters.parallel import ParallelBoardGameEnv
 from chaoszoo.envs.registry import make_game
 
-__all__ = ["env", "raw_env"]
+__all__ = ["env", "parallel_env", "raw_env"]
 
 
-def env(render_mode: str | None = None, **options: Any) -> BoardGameEnv:
+def env(render_mode: str | None = None, *, dtype: Any = "int8", **options: Any) -> BoardGameEnv:
     """An environment in which a masked-out action forfeits the game."""
-    return BoardGameEnv(make_game("order_and_chaos", **options), render_mode, forfeit=True)
+    return BoardGameEnv(make_game("order_and_chaos", **options), render_mode, forfeit=True, dtype=dtype)
 
 
-def raw_env(render_mode: str | None = None, **options: Any) -> BoardGameEnv:
+def raw_env(render_mode: str | None = None, *, dtype: Any = "int8", **options: Any) -> BoardGameEnv:
     """An environment in which a masked-out action raises and changes nothing."""
-    return BoardGameEnv(make_game("order_and_chaos", **options), render_mode)
+    return BoardGameEnv(make_game("order_and_chaos", **options), render_mode, dtype=dtype)
+
+
+def parallel_env(render_mode: str | None = None, *, dtype: Any = "int8", **options: Any) -> ParallelBoardGameEnv:
+    """`env` for the parallel API."""
+    return ParallelBoardGameEnv(env(render_mode, dtype=dtype, **options))

@@ -1,6 +1,7 @@
 """One game in progress, with its moves: what the AEC adapter, records and the browser board are built on."""
 
 import copy
+import io
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -8,13 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chaoszoo import checks
-from chaoszoo.envs.game import Game, Move, Result
+from chaoszoo.envs.game import Game, Move, Result, States, checked_game
 from chaoszoo.envs.kernels import header
+from chaoszoo.envs.ownership import lock_dealer, own_copies
 from chaoszoo.envs.positions import Positions, headers
 from chaoszoo.errors import IllegalMoveError, InputError
+from chaoszoo.pasted import moves_in
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+_next_lock = lock_dealer()
 
 
 class Position:
@@ -22,22 +27,31 @@ class Position:
 
     def __init__(self, game: Game, moves: Iterable[Move] | str = (), *, seed: int = 0) -> None:
         """`moves` holds actions or notation, or is one string of notation with spaces between."""
-        self.game = game
+        self.game, self._lock = checked_game(game), _next_lock()
         self.seed = checks.integer("seed", seed, 0, 2**64 - 1)
         self.actions: list[int] = []
-        self.state = np.zeros((1, game.state_size), np.uint8)
-        game.stepping.start_all(game.tables, self.state, np.array([self.seed], np.uint64))
-        self.player = int(headers(self.state)["player"][0])
+        self._state = np.zeros((1, game.state_size), np.uint8)
+        game.stepping.start_all(game.tables, self._state, np.array([self.seed], np.uint64))
+        self.player = int(headers(self._state)["player"][0])
         self.finished = False
         self.reward = 0.0  # what the last move paid player_0
         self._shape = (1, *game.observation_shape)
-        if not isinstance(moves, Iterable):
-            raise InputError(f"moves must be a list of actions or notation, not {checks.quoted(moves)}.")
-        for number, move in enumerate(moves.split() if isinstance(moves, str) else moves, 1):
+        listed = moves_in(moves) if isinstance(moves, str) else checks.items("moves", moves)
+        for number, move in enumerate(listed, 1):
             try:
                 self.play(move)
             except InputError as error:
                 raise type(error)(f"move {number}: {error}") from None
+
+    @property
+    def state(self) -> States:
+        """A new view each time, so that a change to its shape or flags never reaches a kernel."""
+        return self._state.view()
+
+    @state.setter
+    def state(self, state: States) -> None:
+        with self._lock:
+            self._state = self.game.checked_states(state, 1)
 
     def play(self, move: Move, *, forfeit: bool = False) -> str | None:
         """Make a move.
@@ -47,18 +61,20 @@ class Position:
         """
         game = self.game
         action = move if type(move) is int and 0 <= move < game.num_actions else game.action(move)
-        refusal, self.player, self.finished, self.reward = game.stepping.play_one(
-            game.tables, self.state, action, bool(forfeit)
-        )
-        if refusal and (not forfeit or refusal == header.GAME_OVER):
-            raise IllegalMoveError(game.explain(action, refusal))
-        self.actions.append(action)
+        forfeit = forfeit if type(forfeit) is bool else checks.truth("forfeit", forfeit)
+        with self._lock:
+            refusal, self.player, self.finished, self.reward = game.stepping.play_one(
+                game.tables, self._state, action, forfeit
+            )
+            if refusal and (not forfeit or refusal == header.GAME_OVER):
+                raise IllegalMoveError(game.explain(action, refusal))
+            self.actions.append(action)
         return game.explain(action, refusal) if refusal else None
 
     def why_illegal(self, move: Move) -> str | None:
         """The rule that a move would break, or None if it is legal."""
         game, action, refusals = self.game, self.game.action(move), np.empty(1, np.int8)
-        refused = game.stepping.validate_all(game.tables, self.state, np.array([action], np.int64), refusals)
+        refused = game.stepping.validate_all(game.tables, self._snapshot(), np.array([action], np.int64), refusals)
         return game.explain(action, refusals[0]) if refused else None
 
     def observe(self, player: int | None = None) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
@@ -69,7 +85,8 @@ class Position:
         elif type(player) is not int or not 0 <= player <= 1:
             player = checks.integer("player", player, 0, 1)
         planes, mask = np.empty(self._shape, np.int8), np.empty((1, game.num_actions), np.int8)
-        game.stepping.observe_all(game.tables, self.state, player, planes, mask)
+        with self._lock:
+            game.stepping.observe_all(game.tables, self._state, player, planes, mask)
         return planes[0], mask[0]
 
     def legal_actions(self) -> list[int]:
@@ -80,26 +97,46 @@ class Position:
         return [self.game.action_to_text(action) for action in self.actions]
 
     def result(self) -> Result | None:
-        return self.game.read_result(headers(self.state)[0])
+        return self.game.read_result(headers(self._snapshot())[0])
 
     def view(self) -> Any:
         """The board and all else that a player sees, as a dataclass of plain values."""
-        return self.game.view(self.state)
+        return self.game.view(self._snapshot())
 
     def picture(self) -> "Image":
-        return self.game.to_picture(self.state)
+        return self.game.to_picture(self._snapshot())
 
     def as_positions(self) -> Positions:
         """A copy, as a `Positions` of one."""
-        return Positions(self.game, self.state.copy())
+        return Positions(self.game, self._snapshot())
 
     def copy(self) -> "Position":
         return copy.copy(self)
 
     def __copy__(self) -> "Position":
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), state=self.state.copy(), actions=self.actions.copy())
+        vars(twin).update(self.__getstate__(), _lock=_next_lock())
         return twin
 
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            return vars(self) | {"_state": self._state.copy(), "actions": self.actions.copy(), "_lock": None}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(own_copies(attributes), _lock=_next_lock())
+
     def __str__(self) -> str:
-        return self.game.to_text(self.state)
+        return self.game.to_text(self._snapshot())
+
+    def _repr_png_(self) -> bytes | None:
+        """What a notebook shows."""
+        file = io.BytesIO()
+        try:
+            self.picture().save(file, "PNG")
+        except InputError:  # the game has no pictures
+            return None
+        return file.getvalue()
+
+    def _snapshot(self) -> States:
+        with self._lock:
+            return self._state.copy()

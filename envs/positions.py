@@ -1,14 +1,16 @@
 """Many positions of one game, as rows of one array: what agents choose in, and matches are played on."""
 
+import contextlib
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from chaoszoo import checks
-from chaoszoo.envs.game import Game, Result, States
+from chaoszoo.envs.game import Game, Result, States, checked_game, tracing_hint
 from chaoszoo.envs.kernels import header
 from chaoszoo.envs.kernels.stepping import MOVER
+from chaoszoo.envs.ownership import lock_dealer, own_copies
 from chaoszoo.errors import IllegalMoveError, InputError
 
 Seeds = NDArray[np.uint64]
@@ -18,39 +20,65 @@ Rows = NDArray[np.intp]  # the numbers of some games in a `Positions`
 # Bytes of a state, for the paths on which a view by `headers` would cost more than the move does.
 _FIELDS: Any = header.HEADER.fields
 _PLAYER, _REASON = _FIELDS["player"][1], _FIELDS["reason"][1]
+_next_lock = lock_dealer()
 
 
 class Positions:
     """Games side by side. Unlike a batch, it never restarts one, and its arrays are the caller's to keep.
 
     Indexing with a slice, a mask or a list of numbers copies those games out; assigning puts them back.
+    Threads that share one take turns.
     """
 
     def __init__(self, game: Game, states: States) -> None:
         """Wrap states that this game's kernels made. Use `start` for new games."""
-        if states.dtype != np.uint8 or states.shape[1:] != (game.state_size,):
-            raise InputError(f"these are not states of {game!r}. Use Positions.start.")
-        self.game = game
-        self.states = np.ascontiguousarray(states)
+        self.game, self._lock = checked_game(game), _next_lock()
+        self._states = game.checked_states(states)
 
     @classmethod
     def start(cls, game: Game, seeds: ArrayLike) -> "Positions":
         """A new game for each seed. The seed decides only what the rules leave to chance."""
-        checked = checked_seeds(seeds, np.size(seeds))
-        states = np.zeros((len(checked), game.state_size), np.uint8)
+        checked = checked_seeds(seeds)
+        states = np.zeros((len(checked), checked_game(game).state_size), np.uint8)
         game.stepping.start_all(game.tables, states, checked)
         return cls(game, states)
 
+    @property
+    def states(self) -> States:
+        """A new view each time, so that a change to its shape or flags never reaches a kernel."""
+        return self._states.view()
+
+    @states.setter
+    def states(self, states: States) -> None:
+        with self._lock:
+            self._states = self.game.checked_states(states)
+
+    def copy(self) -> "Positions":
+        with self._lock:
+            return Positions(self.game, self._states.copy())
+
     def __len__(self) -> int:
-        return len(self.states)
+        return len(self._states)
 
     def __getitem__(self, which: Any) -> "Positions":
-        return Positions(self.game, self.states[np.arange(len(self))[which].reshape(-1)])
+        with self._lock:
+            return Positions(self.game, self._states.take(self._rows(which), axis=0))
 
     def __setitem__(self, which: Any, others: "Positions") -> None:
+        others = checked_positions(others)
         if others.game != self.game:
             raise InputError(f"can't mix positions of {others.game!r} with those of {self.game!r}.")
-        self.states[which] = others.states
+        with self._lock:
+            rows = self._rows(which)
+            if len(others) not in (1, len(rows)):
+                raise InputError(f"can't put {len(others):,} positions in {len(rows):,} places. Give as many, or one.")
+            self._states[rows] = others._states
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_states": self.copy()._states, "_lock": None}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(own_copies(attributes), _lock=_next_lock())
 
     @property
     def player(self) -> NDArray[np.int8]:
@@ -84,19 +112,22 @@ class Positions:
 
     def scores(self) -> NDArray[np.float32]:
         """[games, 2]: the points as they stand."""
-        tallied = self[:]
-        self.game.stepping.tally_all(self.game.tables, tallied.states)
+        tallied = self.copy()
+        self.game.stepping.tally_all(self.game.tables, tallied._states)
         return tallied._field("scores")
 
     def result(self, index: int) -> Result | None:
-        return self.game.read_result(headers(self.states)[index])
+        if len(chosen := self[index]) != 1:
+            raise InputError(f"give the number of one game, not {checks.quoted(index)}.")
+        return self.game.read_result(headers(chosen._states)[0])
 
     def observe(self, player: int | None = None) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
         """Observations [games, H, W, C] and masks [games, actions] for a player, or for whoever moves."""
         observer = MOVER if player is None else checks.integer("player", player, 0, 1)
-        planes = np.empty((len(self), *self.game.observation_shape), np.int8)
-        masks = np.empty((len(self), self.game.num_actions), np.int8)
-        self.game.stepping.observe_all(self.game.tables, self.states, observer, planes, masks)
+        with self._lock:
+            planes = np.empty((len(self), *self.game.observation_shape), np.int8)
+            masks = np.empty((len(self), self.game.num_actions), np.int8)
+            self.game.stepping.observe_all(self.game.tables, self._states, observer, planes, masks)
         return planes, masks
 
     def play(self, actions: ArrayLike, *, forfeit: bool = False) -> list[str]:
@@ -105,35 +136,58 @@ class Positions:
         An illegal one raises and changes nothing. With `forfeit` it loses that game instead, and the
         broken rules are returned.
         """
-        game, checked = self.game, checked_actions(actions, len(self))
-        refusals = np.empty(len(self), np.int8)
-        broken = []
-        if game.stepping.validate_all(game.tables, self.states, checked, refusals):
-            broken = broken_rules(game, checked, refusals, forfeit)
-        game.stepping.apply_all(game.tables, self.states, checked, refusals)
+        with self._lock:
+            game, checked = self.game, checked_actions(actions, len(self))
+            refusals = np.empty(len(self), np.int8)
+            broken = []
+            if game.stepping.validate_all(game.tables, self._states, checked, refusals):
+                broken = broken_rules(game, checked, refusals, checks.truth("forfeit", forfeit))
+            game.stepping.apply_all(game.tables, self._states, checked, refusals)
         return broken
 
     def random_moves(self, seeds: ArrayLike) -> Actions:
         """A uniformly random legal action in each game."""
-        game, actions = self.game, np.empty(len(self), np.int64)
-        room = np.empty(game.num_actions, np.int8)
-        game.stepping.random_moves(game.tables, self.states, self.seeds_to_move(seeds), room, actions)
+        with self._lock:
+            game, actions = self.game, np.empty(len(self), np.int64)
+            room = np.empty(game.num_actions, np.int8)
+            game.stepping.random_moves(game.tables, self._states, self.seeds_to_move(seeds), room, actions)
         return actions
 
     def opening_moves(self, seeds: ArrayLike) -> Actions:
         """A random action in each game that is fit to force on a player: no conceding, for instance."""
-        actions = np.empty(len(self), np.int64)
-        self.game.stepping.opening_moves(self.game.tables, self.states, self.seeds_to_move(seeds), actions)
+        with self._lock:
+            actions = np.empty(len(self), np.int64)
+            self.game.stepping.opening_moves(self.game.tables, self._states, self.seeds_to_move(seeds), actions)
         return actions
 
     def seeds_to_move(self, seeds: ArrayLike) -> Seeds:
         """Check that there is a move to choose in every game, and a seed to choose it with."""
-        if np.count_nonzero(self.states[:, _REASON]):  # `ONGOING` is 0
+        if np.count_nonzero(self._states[:, _REASON]):  # `ONGOING` is 0
             raise InputError("the game is over, so there is no move to choose. Start a new one.")
         return checked_seeds(seeds, len(self))
 
     def _field(self, name: str) -> NDArray[Any]:
-        return headers(self.states)[name].copy()
+        return headers(self._states)[name].copy()
+
+    def _rows(self, which: Any) -> Rows:
+        try:
+            rows: Rows = np.arange(len(self))[which].reshape(-1)
+        except (IndexError, OverflowError, TypeError, ValueError):
+            raise NoSuchGameError(
+                f"{checks.quoted(which)} picks none of these {len(self):,} games. Give numbers, a slice or a mask."
+            ) from None
+        return rows
+
+
+class NoSuchGameError(InputError, IndexError):
+    """As an `IndexError`, it ends a loop over `Positions`."""
+
+
+def checked_positions(given: object) -> Positions:
+    """A copy, which no other thread can change while kernels read it."""
+    if not isinstance(given, Positions):
+        raise InputError(f"give Positions, not {checks.quoted(given)}. A Position has as_positions().")
+    return given.copy()
 
 
 def headers(states: States) -> NDArray[np.void]:
@@ -162,11 +216,15 @@ def mix(*parts: ArrayLike) -> Seeds:
     return bits
 
 
-def checked_seeds(seeds: ArrayLike, count: int) -> Seeds:
-    array = np.asarray(seeds)
-    whole = not count or array.dtype.kind == "u" or (array.dtype.kind == "i" and array.size and array.min() >= 0)
-    if array.shape != (count,) or not whole:
-        raise InputError(f"give {count} seeds, one for each game, each a whole number of at least 0.")
+def checked_seeds(seeds: Any, count: int | None = None) -> Seeds:
+    array = checks.array(seeds)
+    if array.dtype.kind in "fO" and isinstance(seeds, list | tuple | range):  # NumPy's type for [2**63, 1]
+        with contextlib.suppress(InputError):
+            array = np.array([checks.integer("seed", seed, 0, 2**64 - 1) for seed in seeds], np.uint64)
+    whole = not array.size or array.dtype.kind == "u" or (array.dtype.kind == "i" and array.min() >= 0)
+    if array.ndim != 1 or count not in (None, array.size) or not whole:
+        wanted = "a list of" if count is None else count
+        raise InputError(f"give {wanted} seeds, one for each game, each a whole number from 0 to 2**64 - 1.")
     return array.astype(np.uint64)
 
 
@@ -176,13 +234,11 @@ def checked_actions(actions: ArrayLike, count: int) -> Actions:
 
 
 def integer_actions(actions: ArrayLike, count: int) -> NDArray[np.integer[Any]]:
-    try:
-        array = np.asarray(actions)
-    except (TypeError, ValueError):
-        array = np.empty(0, object)
-    if array.shape != (count,) or (count and array.dtype.kind not in "iu"):
-        raise InputError(f"give {count} integer actions, one for each game; got shape {array.shape} of {array.dtype}.")
-    return array
+    array = checks.array(actions)
+    if array.shape not in ((count,), (count, 1)) or (count and array.dtype.kind not in "iu"):
+        cause = tracing_hint(actions) or f" These have the shape {array.shape} and the type {array.dtype}."
+        raise InputError(f"give {count} integer actions, one for each game.{cause}")
+    return array[:, 0] if array.ndim == 2 else array
 
 
 def broken_rules(game: Game, actions: Actions, refusals: NDArray[np.int8], forfeit: bool) -> list[str]:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from chaoszoo.agents.baselines import Heuristic, Solver
     from chaoszoo.agents.networks.graph import GraphNetwork
     from chaoszoo.envs.game import Game
+    from chaoszoo.envs.positions import Actions, Positions
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class GameEntry:
     weights: Path | None = None  # the checkpoint of `pretrained`
     recipe: Path | None = None  # the defaults for training
     page: Path | None = None  # its folder for the browser board, with index.js and style.css
+    earlier_weights: tuple[Path, ...] = ()  # those of `pretrained:1` and on, before the newest
+    mirror: "Lazy[Callable[[Positions], Actions]] | None" = None  # the moves of `mirror`, where they are legal
 
 
 GAMES: dict[str, GameEntry] = {}
@@ -101,5 +104,6 @@ register_game(
         weights=_folder("agents") / "weights/noise_and_spiral.safetensors",
         recipe=_folder("configs") / "noise_and_spiral.toml",
         page=_folder("web") / "static/games/noise_and_spiral",
+        mirror=Lazy("chaoszoo.agents.noise_and_spiral.mirror:mirrored"),
     )
 )

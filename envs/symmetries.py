@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from chaoszoo import checks
 from chaoszoo.errors import InputError
 
 
@@ -58,7 +59,7 @@ class Symmetries:
     def _move(
         self, values: ArrayLike, shape: tuple[int, ...], images: NDArray[np.intp], which: ArrayLike
     ) -> NDArray[Any]:
-        array, numbers = np.asarray(values), self._checked(which)
+        array, numbers = checks.array(values), self._checked(which)
         batch = array.shape[: -len(shape)]
         if array.shape[-len(shape) :] != shape or numbers.shape not in ((), batch):
             raise InputError(
@@ -72,7 +73,7 @@ class Symmetries:
 
 
 def _indices(what: str, values: ArrayLike, limit: int) -> NDArray[np.intp]:
-    array = np.asarray(values)
+    array = checks.array(values)
     if array.dtype.kind not in "iu" or ((array < 0) | (array >= limit)).any():
         raise InputError(f"{what} must be an integer from 0 to {limit - 1}.")
     return array.astype(np.intp)

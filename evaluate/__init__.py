@@ -1,6 +1,7 @@
 """Matches, statistics, ratings, reports and datasets."""
 
-from chaoszoo.envs.records import Record, format_records, parse_records, read_records, write_records
+from chaoszoo.envs.record_reading import parse_records, read_records
+from chaoszoo.envs.records import Record, format_records, write_records
 from chaoszoo.evaluate.comparison import Comparison, compare
 from chaoszoo.evaluate.datasets import dataset
 from chaoszoo.evaluate.evaluation import Evaluation, evaluate

@@ -16,11 +16,12 @@ from chaoszoo.agents.agent import outcomes
 from chaoszoo.agents.baselines import solver_of
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.positions import Positions, Rows
-from chaoszoo.envs.records import Record, read_records
+from chaoszoo.envs.record_reading import read_records
+from chaoszoo.envs.records import Record
 from chaoszoo.errors import InputError
 from chaoszoo.evaluate.processes import checked_workers, in_processes
 from chaoszoo.files import StrPath, check_output, replacing
-from chaoszoo.host import available_memory, usable_cores
+from chaoszoo.host import require_memory, usable_cores
 
 VERSION = 1
 MAX_BLANKS = 24  # by default; each two more take several times as long to solve
@@ -46,7 +47,7 @@ def dataset(
     processes for that, or None for every core. docs/records.md lists the arrays.
     """
     max_blanks = checks.integer("max_blanks", max_blanks, 1, 10**6)
-    workers = checked_workers(workers)
+    workers, solve = checked_workers(workers), checks.truth("solve", solve)
     if out is not None:
         check_output(out, "dataset", overwrite)
     listed = _listed(records)
@@ -71,7 +72,7 @@ def dataset(
 def _listed(records: StrPath | Iterable[Record]) -> list[Record]:
     if isinstance(records, str | os.PathLike):
         return read_records(records)
-    listed = list(records) if isinstance(records, Iterable) else []
+    listed = list(checks.items("records", records)) if isinstance(records, Iterable) else []
     if not listed or not all(isinstance(record, Record) for record in listed):
         raise InputError(f"give a file of records, or a list of one or more, not {checks.quoted(records)}.")
     return listed
@@ -88,19 +89,14 @@ def _by_game(records: Sequence[Record]) -> dict[Game, list[int]]:
 
     first = records[0].game
     for game, (number, *_) in by_game.items():
-        if describe(game) != describe(first):
+        if any(getattr(game, field) != getattr(first, field) for field in ("name", "canvas", "num_actions")):
             cause = f"game 1 is {describe(first)}, and game {number + 1} is {describe(game)}"
-        elif list(_actions(game)) != list(_actions(first)):
+        elif game.notation != first.notation:
             cause = f"the actions of game {number + 1} stand for other moves than those of game 1"
         else:
             continue
         raise InputError(f"these records can't share one dataset: {cause}. Make a dataset of each kind.")
     return by_game
-
-
-@functools.lru_cache(maxsize=4)
-def _actions(game: Game) -> dict[str, int]:
-    return {game.action_to_text(action): action for action in range(game.num_actions)}
 
 
 def _empty(game: Game, rows: int, solve: bool) -> Arrays:
@@ -116,19 +112,16 @@ def _empty(game: Game, rows: int, solve: bool) -> Arrays:
         "finished": np.bool_,
         **({"action_values": (np.float32, (game.num_actions,)), "solved": np.bool_} if solve else {}),
     }
-    needed, there = rows * sum(np.dtype(kind).itemsize for kind in columns.values()), available_memory()
-    if needed > there:
-        raise InputError(
-            f"the arrays of {rows:,} moves would take {needed / 2**30:,.1f} GB, over the limit of "
-            f"{there / 2**30:,.1f} GB that this machine has free. Split the records into several files."
-        )
+    needed = rows * sum(np.dtype(kind).itemsize for kind in columns.values())
+    require_memory(needed, f"the arrays of {rows:,} moves", "Split the records into several files.")
     labels = {"version": VERSION, "game_name": game.name, "encoding": game.encoding_version}
     return {name: np.zeros(rows, kind) for name, kind in columns.items()} | {k: np.array(v) for k, v in labels.items()}
 
 
 def _replay(arrays: Arrays, records: list[Record], firsts: Rows, lengths: Rows) -> None:
     """Fill the rows of records of one game, playing them side by side."""
-    game, known = records[0].game, _actions(records[0].game)
+    game = records[0].game
+    known = {move: action for action, move in enumerate(game.notation)}
     for record, first, length in zip(records, firsts, lengths, strict=True):
         moves = record.moves[:length]
         arrays["action"][first : first + length] = [known[m] if m in known else game.action(m) for m in moves]

@@ -96,14 +96,15 @@ def evaluate(
     records: StrPath | None = None,
     overwrite: bool = False,
     network: Networks = None,
+    suite: int | str = 1,
 ) -> Evaluation:
     """Play `games` games against each opponent, in pairs that share random openings and swap seats.
 
     `game` defaults to the first checkpoint's own, and `options` change its options. `opening` is the
-    number of random moves forced at the start of each stage. `exact` also grades the agent on solved
-    positions; None does so if the game has any. `workers` is a number of processes, or None for every core
-    if the games take long. `records` is a file for the games, which must be new unless `overwrite` is set.
-    `network` is the user's own network that a checkpoint needs, or a list of several.
+    number of random moves forced at the start of each stage. `exact` also grades the agent on the solved
+    positions of `suite`; None does so if the game has any. `workers` is a number of processes, or None for
+    every core if the games take long. `records` is a file for the games, which must be new unless `overwrite` is
+    set. `network` is the user's own network that a checkpoint needs, or a list of several.
     """
     players = [Player.of(agent, network)]
     if against is BASELINES:
@@ -112,7 +113,7 @@ def evaluate(
     if len(players) < 2 and (not exact or records is not None):
         raise InputError("there is nobody to play against. Give at least one opponent.")
     settings = MatchSettings.checked(settle_game(players, game, options, exact), seed, opening)
-    grading = will_grade(exact, settings.game)
+    grading = will_grade(exact, settings.game, suite)
     streams = {(0, rival): 0 for rival in range(1, len(players))}  # every opponent meets the same openings
     matchups = play_matches(
         settings, players, streams, games, workers=workers, progress=progress, records=records, overwrite=overwrite
@@ -123,5 +124,5 @@ def evaluate(
         settings.seed,
         settings.opening,
         tuple(matchups.values()),
-        grade(players[0].agent, seed=seed, progress=progress) if grading else None,
+        grade(players[0].agent, seed=seed, progress=progress, suite=suite) if grading else None,
     )

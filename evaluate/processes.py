@@ -18,6 +18,7 @@ from chaoszoo.errors import InputError
 
 MAX_WORKERS = 256
 
+_MOST_ON_WINDOWS = 61  # it waits for only so many pipes at once
 _ITEMS_AHEAD = 8  # for each worker: how many may wait for an earlier, slower one
 
 
@@ -27,6 +28,7 @@ def checked_workers(workers: int | None) -> int | None:
 
 def in_processes(parcel: bytes, items: Iterator[Any], count: int) -> Generator[Any, None, None]:
     """What a pickled function gives for each item, in order. Closing the generator stops the workers."""
+    count = min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count
     first_items = list(itertools.islice(items, count))
     numbered = enumerate(itertools.chain(first_items, items))
     busy: dict[Connection, int] = {}  # the number of each worker's item

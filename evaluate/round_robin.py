@@ -99,6 +99,8 @@ class Tournament:
                 f"* Only clean sweeps place this player against {self.anchor}, so the true gap may be any larger. "
                 "Add a player in between."
             )
+        if self.grades:
+            notes.append(f"Best moves and points lost are on {next(iter(self.grades.values())).suite}.")
         return notes
 
     def to_json(self) -> dict[str, Any]:
@@ -193,6 +195,7 @@ def tournament(
     records: StrPath | None = None,
     overwrite: bool = False,
     network: Networks = None,
+    suite: int | str = 1,
 ) -> Tournament:
     """Play `games` games between every two of the agents, checkpoints and run folders, and rate them.
 
@@ -202,7 +205,7 @@ def tournament(
     """
     lineup = gather(listed(players), anchor, per_run, network)
     settings = MatchSettings.checked(settle_game(lineup.players, game, options, exact), seed, opening)
-    grading = will_grade(exact, settings.game)
+    grading = will_grade(exact, settings.game, suite)
     # Each pairing has openings of its own, since the ratings take pairings to be independent.
     # Going by keys makes its games the same whoever else plays, and in whatever order they are given.
     keys = [player.key for player in lineup.players]
@@ -223,7 +226,7 @@ def tournament(
         save=save,
     )
     grades = {
-        player.name: replace(grade(player.agent, seed=seed, progress=progress), agent=player.name)
+        player.name: replace(grade(player.agent, seed=seed, progress=progress, suite=suite), agent=player.name)
         for player in lineup.players
         if grading
     }

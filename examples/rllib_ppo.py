@@ -35,7 +35,7 @@ except ModuleNotFoundError as error:
 
 GAMES = {"order_and_chaos": order_and_chaos_v0, "noise_and_spiral": noise_and_spiral_v0}
 # With less, Order and Chaos self-play narrows to a few lines, and forgets how to beat random play.
-ENTROPY = {"order_and_chaos": 0.2, "noise_and_spiral": 0.01}
+ENTROPY = {"order_and_chaos": 0.2, "noise_and_spiral": 0.04}
 
 
 class Network(nn.Module):
@@ -45,6 +45,7 @@ class Network(nn.Module):
         super().__init__()
         rows, columns, planes = box.shape
         per_place, placeless = divmod(int(actions), rows * columns)
+        self.placements = per_place * rows * columns
         self.register_buffer("high", torch.tensor(box.high, dtype=torch.float32))
         self.stem = nn.Conv2d(planes, width, 3, padding=1)
         self.layers = nn.ModuleList(nn.Conv2d(width, width, 3, padding=1) for _ in range(2))
@@ -61,8 +62,11 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def play(self, observations, masks):
-        """A policy as chaoszoo takes one: the likeliest legal action in each position."""
-        return self(torch.as_tensor(observations))[0].masked_fill(~torch.as_tensor(masks), -torch.inf).argmax(1)
+        """A policy as chaoszoo takes one: the likeliest legal placement, unless passing is likelier than them all."""
+        shares = self(torch.as_tensor(observations))[0].masked_fill(~torch.as_tensor(masks), -torch.inf).softmax(1)
+        placing = shares[:, : self.placements]
+        placing.scatter_(1, placing.argmax(1, keepdim=True), placing.sum(1, keepdim=True))
+        return shares.argmax(1)
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
@@ -106,7 +110,7 @@ def local_ray(runners):
 
 def train(game, seconds, runners, seed):
     module = GAMES[game]  # each runner imports it, and chaoszoo with it, as it unpickles the lambda
-    register_env(game, lambda _: PettingZooEnv(module.env(reward="score")))
+    register_env(game, lambda _: PettingZooEnv(module.env(reward="score", dtype="float32")))
     ppo = (
         PPOConfig()
         .environment(game, disable_env_checking=True)  # the check plays an unmasked action

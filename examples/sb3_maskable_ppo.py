@@ -34,6 +34,7 @@ class Network(nn.Module):
         super().__init__()
         rows, columns, planes = box.shape
         per_place, placeless = divmod(int(actions), rows * columns)
+        self.placements = per_place * rows * columns
         self.register_buffer("high", torch.tensor(box.high, dtype=torch.float32))
         self.stem = nn.Conv2d(planes, width, 3, padding=1)
         self.layers = nn.ModuleList(nn.Conv2d(width, width, 3, padding=1) for _ in range(2))
@@ -50,8 +51,11 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def play(self, observations, masks):
-        """A policy as chaoszoo takes one: the likeliest legal action in each position."""
-        return self(torch.as_tensor(observations))[0].masked_fill(~torch.as_tensor(masks), -torch.inf).argmax(1)
+        """A policy as chaoszoo takes one: the likeliest legal placement, unless passing is likelier than them all."""
+        shares = self(torch.as_tensor(observations))[0].masked_fill(~torch.as_tensor(masks), -torch.inf).softmax(1)
+        placing = shares[:, : self.placements]
+        placing.scatter_(1, placing.argmax(1, keepdim=True), placing.sum(1, keepdim=True))
+        return shares.argmax(1)
 
     def forward_actor(self, observations):
         return self(observations)[0]
@@ -70,7 +74,7 @@ class Policy(MaskableActorCriticPolicy):
 
 def train(game, seconds, opponents, seed):
     """The environments are shared out among the opponents. "self" is a frozen copy of the learner."""
-    envs = DummyVecEnv([lambda: gymnasium.make(IDS[game], reward="score")] * ENVS)
+    envs = DummyVecEnv([lambda: gymnasium.make(IDS[game], reward="score", dtype="float32")] * ENVS)
     start, time_left, gains, losses = time.monotonic(), 1.0, 0, 0
     model = MaskablePPO(
         Policy,

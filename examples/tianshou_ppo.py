@@ -37,6 +37,7 @@ class Network(nn.Module):
         super().__init__()
         rows, columns, planes = box.shape
         per_place, placeless = divmod(int(actions), rows * columns)
+        self.placements = per_place * rows * columns
         self.register_buffer("high", torch.tensor(box.high, dtype=torch.float32))
         self.stem = nn.Conv2d(planes, width, 3, padding=1)
         self.layers = nn.ModuleList(nn.Conv2d(width, width, 3, padding=1) for _ in range(2))
@@ -53,8 +54,11 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def play(self, observations, masks):
-        """A policy as chaoszoo takes one: the likeliest legal action in each position."""
-        return self(torch.as_tensor(observations))[0].masked_fill(~torch.as_tensor(masks), -torch.inf).argmax(1)
+        """A policy as chaoszoo takes one: the likeliest legal placement, unless passing is likelier than them all."""
+        shares = self(torch.as_tensor(observations))[0].masked_fill(~torch.as_tensor(masks), -torch.inf).softmax(1)
+        placing = shares[:, : self.placements]
+        placing.scatter_(1, placing.argmax(1, keepdim=True), placing.sum(1, keepdim=True))
+        return shares.argmax(1)
 
 
 def signs(obs):
@@ -94,7 +98,7 @@ class SelfPlayPPO(PPO):
 
 
 def build(game):
-    envs = DummyVectorEnv([lambda: PettingZooEnv(GAMES[game].env(reward="score"))] * ENVS)
+    envs = DummyVectorEnv([lambda: PettingZooEnv(GAMES[game].env(reward="score", dtype="float32"))] * ENVS)
     network = Network(envs.observation_space[0]["observation"], envs.action_space[0].n)
     ppo = SelfPlayPPO(
         policy=DiscreteActorPolicy(actor=Actor(network), action_space=envs.action_space[0]),

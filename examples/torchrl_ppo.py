@@ -1,6 +1,6 @@
 """Train TorchRL's PPO by self-play on the AEC environment, and evaluate it.
 
-python torchrl_ppo.py order_and_chaos --seconds 60
+python torchrl_ppo.py order_and_chaos --seconds 120
 """
 
 import argparse
@@ -24,7 +24,7 @@ except ModuleNotFoundError as error:
 
 GAMES = {"order_and_chaos": order_and_chaos_v0, "noise_and_spiral": noise_and_spiral_v0}
 # With less, Order and Chaos self-play narrows to a few lines, and forgets how to beat random play.
-ENTROPY = {"order_and_chaos": 0.2, "noise_and_spiral": 0.01}
+ENTROPY = {"order_and_chaos": 0.2, "noise_and_spiral": 0.04}
 ENVS, BATCH = 16, 512
 PLANES = ("observation", "observation")
 
@@ -36,6 +36,7 @@ class Network(nn.Module):
         super().__init__()
         rows, columns, planes = box.shape
         per_place, placeless = divmod(int(actions), rows * columns)
+        self.placements = per_place * rows * columns
         self.register_buffer("high", torch.tensor(box.high, dtype=torch.float32))
         self.stem = nn.Conv2d(planes, width, 3, padding=1)
         self.layers = nn.ModuleList(nn.Conv2d(width, width, 3, padding=1) for _ in range(2))
@@ -52,13 +53,16 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def play(self, observations, masks):
-        """A policy as chaoszoo takes one: the likeliest legal action in each position."""
-        return self(torch.as_tensor(observations))[0].masked_fill(~torch.as_tensor(masks), -torch.inf).argmax(1)
+        """A policy as chaoszoo takes one: the likeliest legal placement, unless passing is likelier than them all."""
+        shares = self(torch.as_tensor(observations))[0].masked_fill(~torch.as_tensor(masks), -torch.inf).softmax(1)
+        placing = shares[:, : self.placements]
+        placing.scatter_(1, placing.argmax(1, keepdim=True), placing.sum(1, keepdim=True))
+        return shares.argmax(1)
 
 
 def make_env(game):
     """Both players form the group "agents", with a row each. Its "mask" is true in the row of the one to move."""
-    env, group = GAMES[game].env(reward="score"), MarlGroupMapType.ALL_IN_ONE_GROUP
+    env, group = GAMES[game].env(reward="score", dtype="float32"), MarlGroupMapType.ALL_IN_ONE_GROUP
     return PettingZooWrapper(env, use_mask=True, categorical_actions=True, group_map=group)
 
 
@@ -126,7 +130,7 @@ def train(game, seconds):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", choices=GAMES)
-    parser.add_argument("--seconds", type=float, default=60, help="how long to train")
+    parser.add_argument("--seconds", type=float, default=120, help="how long to train")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     torch.manual_seed(args.seed)

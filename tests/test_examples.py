@@ -18,6 +18,7 @@ ROOT = Path(__file__).parents[1]
         ("tianshou_ppo", "tianshou", ["tianshou"]),
         ("torchrl_ppo", "torchrl", ["tensordict", "torchrl"]),
         ("rllib_ppo", "rllib", ["ray"]),
+        ("agilerl_ppo", "agilerl", ["agilerl"]),
     ],
 )
 def test_a_missing_extra_gets_its_install_command(example, extra, packages, monkeypatch):

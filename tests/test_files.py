@@ -11,7 +11,7 @@ from chaoszoo.files import read_text, write_atomically
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, modes and pipes")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_text_reads_the_same_however_it_was_saved(tmp_path, encoding, line_end):
     (tmp_path / "file").write_bytes(f"o o{line_end} é{line_end}".encode(encoding))
@@ -19,7 +19,7 @@ def test_text_reads_the_same_however_it_was_saved(tmp_path, encoding, line_end):
 
 
 @pytest.mark.parametrize(
-    ("data", "message"), [(None, "can't read the drawing"), (b"o" * 101, "over the limit"), (b"\x89PNG", "not UTF-8")]
+    ("data", "message"), [(None, "can't read the drawing"), (b"o" * 101, "over the limit"), (b"\x89PNG\0", "not UTF-8")]
 )
 def test_a_file_that_cannot_be_read_is_named(tmp_path, data, message):
     if data:

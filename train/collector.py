@@ -13,7 +13,7 @@ from chaoszoo.agents.names import AgentSpec, make_agent
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.positions import draw_seeds
 from chaoszoo.errors import InputError
-from chaoszoo.host import available_memory
+from chaoszoo.host import require_memory
 from chaoszoo.train.self_play import MAX_GAMES, MAX_OPENING, SelfPlay
 from chaoszoo.train.variants import checked_variants, share_out
 
@@ -50,10 +50,16 @@ class Collector:
         """The arguments mean what they do in a recipe."""
         name, own = (game.name, game.options) if isinstance(game, Game) else (game, {})
         options = {**own, **checks.table("rules", {} if rules is None else rules)}
-        shares = share_out(checks.integer("games", games, 1, MAX_GAMES), name, options, checked_variants(variants))
+        checked = checked_variants(variants)
+        if any(variant.against for variant in checked):
+            raise InputError("a collector's policy plays both seats. Leave against out of its variants.")
+        shares = share_out(checks.integer("games", games, 1, MAX_GAMES), name, options, checked)
         opening = checks.integer("opening", opening, 0, MAX_OPENING)
         self._rng = np.random.default_rng(checks.seed(seed))
-        self._self_plays = [SelfPlay(each, count, opening, None, self._rng) for each, count in shares]
+        self._self_plays = [
+            SelfPlay(each, count, variant.opening_or(opening), None, self._rng)
+            for variant, (each, count) in zip(checked, shares, strict=True)
+        ]
 
     def collect(self, policy: AgentSpec, moves: int) -> list[Rollout]:
         """Let a policy make some moves in every game, in both seats. Gives a rollout for each variant.
@@ -65,8 +71,7 @@ class Collector:
             len(each.games) * (np.prod(each.game.observation_shape) + each.game.num_actions)
             for each in self._self_plays
         )
-        if (needed := (moves + 1) * int(row)) > available_memory():
-            raise InputError(f"these moves would take {needed / 2**30:,.1f} GB, more than is free. Collect fewer.")
+        require_memory((moves + 1) * int(row), "these moves", "Collect fewer.")
         return [self._collect(games, agent, moves) for games in self._self_plays]
 
     def _collect(self, games: SelfPlay, agent: Agent, moves: int) -> Rollout:
@@ -82,7 +87,7 @@ class Collector:
             rollout.observations[time], rollout.masks[time] = games.positions.observe()
             rollout.movers[time] = games.positions.player
             if time < moves:
-                actions = agent.act_batch(games.positions[:], draw_seeds(self._rng, count))
+                actions = agent.act_batch(games.positions, draw_seeds(self._rng, count))
                 done, ended = games.play(actions)
                 paid = games.positions.rewards
                 paid[done] = ended.positions.rewards

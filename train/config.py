@@ -17,7 +17,8 @@ from chaoszoo.agents.networks.factories import name_of, same_network
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.registry import GAMES, GameEntry, game_entry, make_game
 from chaoszoo.errors import InputError
-from chaoszoo.files import StrPath, read_text
+from chaoszoo.files import StrPath, checked_path, read_text
+from chaoszoo.pasted import as_typed
 from chaoszoo.train.self_play import MAX_GAMES, MAX_OPENING
 from chaoszoo.train.variants import Variant, checked_variants, share_out
 
@@ -152,7 +153,7 @@ class Config:
         return share_out(self.games, self.game, self.rules, self.variants)
 
     def to_toml(self) -> str:
-        settings = {name: value for name, value in dataclasses.asdict(self).items() if value is not None}
+        settings = dataclasses.asdict(self, dict_factory=lambda items: {k: v for k, v in items if v is not None})
         return tomli_w.dumps({"version": self.version, **settings}, multiline_strings=True)
 
     def differences(self, other: "Config") -> list[str]:
@@ -234,6 +235,7 @@ def _overridden(settings: Mapping[str, Any], overrides: Mapping[str, Any]) -> di
 
 
 def _read_recipe(recipe: StrPath) -> dict[str, Any]:
+    checked_path(recipe, "recipe")
     name = os.fspath(recipe)
     if isinstance(recipe, str) and (known := name.strip().lower()) in recipe_names():
         if known in GAMES:
@@ -244,7 +246,7 @@ def _read_recipe(recipe: StrPath) -> dict[str, Any]:
     else:
         raise InputError(f"{checks.unknown('recipe', name, recipe_names())} Or give the path of a TOML file.")
     try:
-        settings = checks.table("a recipe", tomllib.loads(text))
+        settings = checks.table("a recipe", _parsed(text))
     except (ValueError, RecursionError) as error:
         raise InputError(f"the recipe {name} is not valid TOML: {error}") from None
     if (version := checks.integer("version", settings.setdefault("version", 1), 1, 10**6)) > VERSION:
@@ -252,6 +254,14 @@ def _read_recipe(recipe: StrPath) -> dict[str, Any]:
             f"the recipe {name} has version {version}, and this chaoszoo reads up to {VERSION}. Upgrade chaoszoo."
         )
     return settings
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    """A sound file is read as it stands, since a path in it may hold any character."""
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return tomllib.loads(as_typed(text))
 
 
 def _agents(given: object) -> tuple[str, ...] | None:

@@ -15,6 +15,7 @@ from chaoszoo.agents.networks.interface import WIN, Inputs, Network, as_numbers
 from chaoszoo.envs.positions import Actions, Positions
 from chaoszoo.errors import TrainingError
 from chaoszoo.train.config import Config
+from chaoszoo.train.past_selves import PastSelves
 from chaoszoo.train.returns import Floats
 from chaoszoo.train.runs.logs import Meter
 from chaoszoo.train.runs.ranks import Ranks
@@ -45,11 +46,13 @@ class Learner:
     The network is in training mode only while it is updated: it acts as it will when it is evaluated.
     """
 
-    def __init__(self, config: Config, network: Network, opponent: Agent | None, ranks: Ranks) -> None:
+    def __init__(self, config: Config, network: Network, opponents: Sequence[Agent | None], ranks: Ranks) -> None:
+        """`opponents` has one for each variant, or None for the learner or its past selves."""
         self.config, self.game, self.network, self.ranks = config, config.made_game(), network, ranks
         self.iterations, self.steps, self.seconds = 0, 0, 0.0
         self.left, self.meter, self.rng = 1.0, Meter(), self._rng()  # these three belong to the iteration under way
         ranks.copy_leaders(list(network.state_dict().values()))  # a user's may not have come from torch's seed
+        self.past = PastSelves(network) if any(variant.meets_past for variant in config.variants) else None
         parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
         self.optimiser = _OPTIMISERS[config.optimiser](parameters, betas=(0.9, 0.99), weight_decay=config.weight_decay)
         self._gradients = _shared_gradients(parameters)
@@ -57,7 +60,14 @@ class Learner:
         variants = [(game, ranks.all_games(config, count)) for game, count in config.variant_games()]
         self._games_in_all = sum(count for _, count in variants)
         self.self_plays = [
-            SelfPlay(game, len(ranks.share_of(count)), config.opening, opponent, self.rng) for game, count in variants
+            SelfPlay(
+                game,
+                len(ranks.share_of(count)),
+                variant.opening_or(config.opening),
+                self.past if variant.meets_past else opponent,
+                self.rng,
+            )
+            for variant, opponent, (game, count) in zip(config.variants, opponents, variants, strict=True)
         ]
 
     @property
@@ -74,6 +84,8 @@ class Learner:
         self.iterations += 1
         self.left, self.meter, self.rng = 1 - self.progress, Meter(), self._rng()
         seed_torch(int(self.rng.integers(2**63)), self.ranks.device)  # for dropout
+        if self.past:
+            self.past.draw(self.network, self.progress, self.rng)
         for games in self.self_plays:
             games.draw_from(self.rng)
         warmth, decay = min(self.iterations / _WARM_UP_ITERATIONS, 1.0), min(self.left / self.config.decay_share, 1.0)
@@ -101,7 +113,8 @@ class Learner:
         return cast(F, call)
 
     def in_precision(self) -> torch.autocast:
-        return torch.autocast(self.ranks.device.type, torch.bfloat16, self.config.precision == "bfloat16")
+        # Inside any other autocast, its cache of rounded weights would outlast an update.
+        return torch.autocast(self.ranks.device.type, torch.bfloat16, self.config.precision == "bfloat16", False)
 
     def encode(self, positions: Positions, parts: int = 1) -> list[Inputs]:
         with self.meter.timing("encoding"):
@@ -124,7 +137,7 @@ class Learner:
             wins = outcomes(ended.positions)[:, WIN]
         self.meter.note("games/moves", ended.lengths)
         self.meter.note("games/player_0_score", (1 + wins) / 2)
-        if self.config.against:
+        if games.opponent:
             self.meter.note("games/learner_score", (1 + wins * (1 - 2 * ended.seats)) / 2)
 
     def learn(self, rollouts: Sequence[Sequence[Batch]], loss: Callable[..., Loss], *arguments: Any) -> None:

@@ -46,14 +46,20 @@ def lambda_returns(
 
     `forecasts` [T + 1, games, columns] are the values. Where `done`, `truths` [T, games, columns] are for player_0.
     """
-    rewards = np.where(done[..., None], truths * (1 - 2 * movers[:-1, :, None]), 0)
+    players, ended, finals = _flags("movers", movers), _flags("done", done), _numbers("truths", truths)
+    if finals.ndim != 3 or not finals.shape[:2] == ended.shape == players[1:].shape:
+        raise InputError(
+            "truths must be [T, games, columns], done [T, games] and movers [T + 1, games]. "
+            f"These are {finals.shape}, {ended.shape} and {players.shape}."
+        )
+    rewards = np.where(ended[..., None], np.where(players[:-1, :, None], -finals, finals), 0)
     return two_player_returns(rewards, forecasts, movers, done, 1.0, lambda_)
 
 
 def _numbers(name: str, given: ArrayLike) -> Floats:
     try:
         array = np.asarray(given, np.float32)
-    except (TypeError, ValueError, RuntimeError):
+    except (OverflowError, TypeError, ValueError, RuntimeError):
         array = np.empty((), np.float32)
     if not array.ndim:
         raise InputError(f"{name} must be an array of numbers, with time first, not {checks.quoted(given)}.")

@@ -66,7 +66,7 @@ class SelfPlay:
     """
 
     def __init__(self, game: Game, count: int, opening: int, opponent: Agent | None, rng: np.random.Generator) -> None:
-        self.game, self._opening, self._opponent, self._all = game, opening, opponent, np.arange(count)
+        self.game, self._opening, self.opponent, self._all = game, opening, opponent, np.arange(count)
         self.games = Games.start(game, np.zeros(count, np.uint64), np.zeros(count, np.int64))
         # The first games start at every stage of play, or they would all end together.
         self.draw_from(rng, max(opening, game.canvas[0] * game.canvas[1]))
@@ -110,9 +110,9 @@ class SelfPlay:
         self.games[np.arange(len(games))] = games
 
     def _reply(self, games: Games) -> None:
-        if self._opponent:
+        if self.opponent:
             for rows, actions in replies(
-                self._opponent, games.positions, games.seats, np.arange(len(games)), self._seeds
+                self.opponent, games.positions, games.seats, np.arange(len(games)), self._seeds
             ):
                 games.play(rows, actions, forfeit=True)
 

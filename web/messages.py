@@ -56,6 +56,7 @@ def describe_record(record: Record, number: int) -> Message:
         "seed": str(record.seed),
         "moves": record.moves,
         "forfeited": record.forfeited,
+        "forced": record.forced,
         "players": [name[:MAX_NAME] for name in record.players],
         "result": result and result._asdict(),
     }
@@ -68,7 +69,7 @@ def describe_position(record: Record, at: int) -> Message:
         movers.append(each.player)
         if at - 1 <= count <= at:
             recent.append(each)
-    position, result = recent[-1], recent[-1].result()
+    position, result, last = recent[-1], recent[-1].result(), each.result()
     return {
         "options": record.game.options,
         "moves": each.moves(),
@@ -76,10 +77,11 @@ def describe_position(record: Record, at: int) -> Message:
         "at": at,
         "player": position.player,
         "result": result and result._asdict(),
+        "last_result": last and last._asdict(),
         "view": _plain(position.view()),
         "previous": _plain(recent[0].view()) if at else None,
         "rounds": [{"moves": moves, "view": _plain(view)} for moves, view in earlier_rounds(position)],
-        "actions": _notation(record.game),
+        "actions": record.game.notation,
         "legal": position.legal_actions(),
     }
 
@@ -95,8 +97,3 @@ def _plain(view: Any) -> Message:
 @functools.lru_cache(maxsize=16)
 def _game(name: str, options: str) -> Game:
     return make_game(name, **json.loads(options))
-
-
-@functools.lru_cache(maxsize=16)
-def _notation(game: Game) -> list[str]:
-    return [game.action_to_text(action) for action in range(game.num_actions)]

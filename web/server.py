@@ -4,8 +4,10 @@ import contextlib
 import errno
 import os
 import socket
+import sys
 import threading
 import webbrowser
+from collections.abc import Iterator
 
 import uvicorn
 
@@ -15,25 +17,32 @@ from chaoszoo.web.app import make_app
 from chaoszoo.web.service import Launch, Service
 
 HOST = "127.0.0.1"
-_GRACE = 5  # seconds that work in hand gets after Ctrl-C
 
 
 def serve(launch: Launch, port: int, *, open_browser: bool) -> None:
     """Serve until Ctrl-C. Port 0 takes any that is free."""
-    with _listen(checks.integer("the port", port, 0, 65535)) as listener:
+    with _listen(checks.integer("the port", port, 0, 65535)) as listener, _ending_at_ctrl_c():
         service = Service(launch)
-        config = uvicorn.Config(
-            make_app(service), log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=_GRACE
-        )
+        config = uvicorn.Config(make_app(service), log_level="warning", lifespan="off", ws="none")
         address = f"http://{HOST}:{listener.getsockname()[1]}/"
         print(f"The board is at {address}  (Ctrl-C stops it)", flush=True)
-        warming_up = threading.Thread(target=service.warm_up, daemon=True)
-        warming_up.start()
+        threading.Thread(target=service.warm_up, daemon=True).start()
         if open_browser:  # in a thread, since with some browsers it doesn't return
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        with contextlib.suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
-        warming_up.join(_GRACE)  # torch may crash if Python exits while it loads
+        server = threading.Thread(target=uvicorn.Server(config).run, args=[[listener]], daemon=True)
+        server.start()
+        while server.is_alive():
+            server.join(0.2)  # on Windows, Ctrl-C doesn't end a wait
+
+
+@contextlib.contextmanager
+def _ending_at_ctrl_c() -> Iterator[None]:
+    """The server keeps nothing. An orderly exit would wait for a long search, or crash under torch's threads."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        sys.stdout.flush()
+        os._exit(0)
 
 
 def _listen(port: int) -> socket.socket:

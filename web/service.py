@@ -8,13 +8,14 @@ from typing import Any
 
 from chaoszoo import checks
 from chaoszoo.agents.agent import Agent, Guide
-from chaoszoo.agents.baselines import solver_of
+from chaoszoo.agents.baselines import RandomAgent, solver_of
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.position import Position
 from chaoszoo.envs.positions import mix
-from chaoszoo.envs.records import Record, format_records, parse_records
+from chaoszoo.envs.record_reading import parse_records
+from chaoszoo.envs.records import Record, format_records
 from chaoszoo.envs.registry import GAMES, make_game
-from chaoszoo.errors import InputError
+from chaoszoo.errors import IllegalMoveError, InputError
 from chaoszoo.web import limits
 from chaoszoo.web.messages import Message, check_length, describe_position, describe_record, read_record
 from chaoszoo.web.opponents import OfferedAgents
@@ -46,7 +47,9 @@ class Service:
         }
         self.setup: Message = {
             **start,
-            "launch": hashlib.sha256(json.dumps(start).encode()).hexdigest(),  # a tab keeps its game while this holds
+            "launch": hashlib.sha256(
+                json.dumps(start).encode()
+            ).hexdigest(),  # the page reopens its game while this holds
             "games": [self._describe_game(self._games[name]) for name in self.pages],
             "max_file_bytes": limits.MAX_FILE_BYTES,
         }
@@ -62,14 +65,21 @@ class Service:
             return describe_position(record, at)
         check_length(len(record.moves) + 1)
         position = record.position()
-        position.play(message["move"])
+        try:
+            position.play(message["move"])
+        except IllegalMoveError as error:
+            game = position.game
+            raise InputError(game.why_shut(position.state, game.action(message["move"])) or error) from None
         return describe_position(Record.of(position), len(position.actions))
 
     def move(self, message: Message) -> Message:
         """An agent's move. The game's seed settles it, so asking again gives the same."""
         position = _unfinished(message, "agent")
         with self._agents.borrow(message.get("agent")) as agent:
-            [action] = agent.act_batch(position.as_positions(), mix(position.seed, len(position.actions)))
+            seeds = mix(position.seed, len(position.actions))
+            [action] = agent.act_batch(position.as_positions(), seeds)
+            while isinstance(agent, RandomAgent) and action == position.game.concession:  # which would spoil the game
+                [action] = agent.act_batch(position.as_positions(), seeds := mix(seeds))
         return {"move": position.game.action_to_text(action)}
 
     def assessment(self, message: Message) -> Message:
@@ -90,8 +100,11 @@ class Service:
         return {"values": _by_notation(position.game, solved.action_values)}
 
     def save(self, message: Message) -> Message:
-        record = read_record(message, "players")
-        return {"text": format_records([Record.of(record.position(), record.players)])}
+        record = read_record(message, "players", "forced")
+        listed = checks.instance("forced", message.get("forced", []), list)
+        forced = tuple({checks.integer("a forced move", index, 0, len(record.moves) - 1) for index in listed})
+        played = Record.of(record.position(), record.players)
+        return {"text": format_records([dataclasses.replace(played, forced=forced)])}
 
     def load(self, message: Message) -> Message:
         checks.known_keys("field", message, ["text"])

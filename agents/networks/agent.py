@@ -1,7 +1,9 @@
 """Networks as players."""
 
+import contextlib
 import functools
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +11,19 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from chaoszoo import checks
 from chaoszoo.agents.agent import Agent
 from chaoszoo.agents.networks.checkpoints import Architecture, Arrays, CheckpointInfo, read_checkpoint
 from chaoszoo.agents.networks.factories import Factory, Networks, find_factory
 from chaoszoo.agents.networks.interface import AUXILIARY, Network
 from chaoszoo.agents.networks.plain import PlainNetwork
 from chaoszoo.agents.networks.resnet import ResNet
-from chaoszoo.envs.game import Game
-from chaoszoo.envs.positions import Actions, Positions, Seeds
-from chaoszoo.envs.registry import game_entry
+from chaoszoo.envs.game import Game, checked_game
+from chaoszoo.envs.positions import Actions, Positions, Seeds, checked_positions
+from chaoszoo.envs.registry import GAMES, game_entry
 from chaoszoo.errors import InputError
 from chaoszoo.files import StrPath
+from chaoszoo.host import is_forked
 
 _PLACES_AT_ONCE = 16_384  # bounds the memory, and keeps the work in the CPU's cache
 _TIE = 1e-3  # moves this close to the likeliest are as good: symmetric ones differ by rounding alone
@@ -38,10 +42,12 @@ class NetworkAgent(Agent):
         return cls(loaded, info.game, os.fspath(path), seed)
 
     def check(self, game: Game) -> None:
-        if self.game and game.name != self.game.name:
-            raise InputError(f"{self.name} was trained for {self.game.name}, so it can't play {game.name}.")
+        name = checked_game(game).name
+        if self.game and name != self.game.name:
+            raise InputError(f"{self.name} was trained for {self.game.name}, so it can't play {name}.")
         try:
-            self._network.check(game)
+            with _as_a_guest(self._network.device):
+                self._network.check(game)
         except InputError as error:
             raise InputError(f"{self.name} can't play with these options: {error}") from error
 
@@ -50,6 +56,7 @@ class NetworkAgent(Agent):
 
         The value lies in −1…1: it is the mean of the expected "win" and "score" rewards of the whole game.
         """
+        positions = checked_positions(positions)
         game = positions.game
         self.check(game)
         if positions.finished.any():
@@ -57,12 +64,12 @@ class NetworkAgent(Agent):
         network, size = self._network_for(game), max(_PLACES_AT_ONCE // (game.canvas[0] * game.canvas[1]), 1)
         probabilities = np.empty((len(positions), game.num_actions), np.float32)
         values = np.empty(len(positions), np.float32)
-        for first in range(0, len(positions), size):
-            rows = slice(first, first + size)
-            with torch.no_grad():
+        with _as_a_guest(network.device):
+            for first in range(0, len(positions), size):
+                rows = slice(first, first + size)
                 policy, columns = network(network.encode(positions[rows]))
-            probabilities[rows] = policy.exp().cpu().numpy()
-            values[rows] = columns[:, :AUXILIARY].mean(1).clamp(-1, 1).cpu().numpy()
+                probabilities[rows] = policy.exp().cpu().numpy()
+                values[rows] = columns[:, :AUXILIARY].mean(1).clamp(-1, 1).cpu().numpy()
         return probabilities, values
 
     def choose(self, positions: Positions, seeds: Seeds) -> Actions:
@@ -77,22 +84,28 @@ class NetworkAgent(Agent):
 
 
 class PretrainedAgent(NetworkAgent):
-    """The shipped network of whichever game it is asked to play."""
+    """The shipped network of whichever game it is asked to play: the newest, or that of a version."""
 
-    def __init__(self, seed: int | None = None) -> None:
-        Agent.__init__(self, "pretrained", seed)
+    def __init__(self, seed: int | None = None, version: int | None = None) -> None:
+        Agent.__init__(self, "pretrained" if version is None else f"pretrained:{version}", seed)
+        newest = 1 + max(len(entry.earlier_weights) for entry in GAMES.values())
+        self._version = newest if version is None else checks.integer("the version of pretrained", version, 1, newest)
+
+    @property
+    def tournament_key(self) -> str:
+        return "pretrained" if self._version == 1 else f"pretrained:{self._version}"
 
     def check(self, game: Game) -> None:
         self._network_for(game)
 
+    def checkpoint(self, game: Game) -> Path:
+        entry = game_entry(checked_game(game).name)
+        if not entry.weights:
+            raise InputError(f"{game.title} has no pretrained agent. Train one, and give its checkpoint.")
+        return (*entry.earlier_weights, entry.weights)[: self._version][-1]
+
     def _network_for(self, game: Game) -> Network:
-        return _shipped_network(shipped_checkpoint(game))
-
-
-def shipped_checkpoint(game: Game) -> Path:
-    if weights := game_entry(game.name).weights:
-        return weights
-    raise InputError(f"{game.title} has no pretrained agent. Train one, and give its checkpoint.")
+        return _shipped_network(self.checkpoint(game))
 
 
 @functools.cache
@@ -106,16 +119,31 @@ def make_network(game: Game, architecture: Architecture, factory: Factory | None
         factory = factory or functools.partial(ResNet, architecture=architecture)
         return PlainNetwork.build(factory, game, architecture.network)
     if graph_network := game_entry(game.name).network:
-        return graph_network.load()(architecture).eval()
+        return graph_network.load()(architecture).float().eval()
     raise InputError(f"{game.title} has no graph network. Use --network resnet, or your own.")
 
 
 def load_network(path: StrPath, networks: Networks = None) -> tuple[Network, CheckpointInfo]:
     info, arrays, _ = read_checkpoint(path)
-    with torch.random.fork_rng(devices=[]):  # loading leaves the user's random state alone
+    cpu = torch.device("cpu")
+    with torch.random.fork_rng(devices=[]), _as_a_guest(cpu), cpu:  # loading leaves the user's random state alone
         network = make_network(info.game, info.architecture, find_factory(info.architecture, networks, path))
-    set_weights(network, arrays, path)
+        set_weights(network, arrays, path)
     return network, info
+
+
+@contextlib.contextmanager
+def _as_a_guest(device: torch.device) -> Iterator[None]:
+    """Work alike under any caller's autocast. After a fork, use one thread, since OpenMP would wait for the others."""
+    threads = torch.get_num_threads() if is_forked() else 1
+    with contextlib.ExitStack() as stack:
+        if threads > 1:
+            torch.set_num_threads(1)
+            stack.callback(torch.set_num_threads, threads)
+        stack.enter_context(torch.no_grad())
+        if torch.is_autocast_enabled(device.type):
+            stack.enter_context(torch.autocast(device.type, enabled=False))
+        yield
 
 
 def get_weights(network: Network) -> dict[str, NDArray[Any]]:

@@ -19,7 +19,7 @@ from chaoszoo import checks
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.registry import make_game
 from chaoszoo.errors import InputError
-from chaoszoo.files import StrPath, write_atomically
+from chaoszoo.files import StrPath, checked_path, visible, write_atomically
 
 FORMAT = 1
 MAX_BYTES = 2**30
@@ -109,7 +109,7 @@ def read_checkpoint(
 
 def run_checkpoints(run: Path) -> dict[int, Path]:
     """A run's, by their steps, in order. The final one stands in for its twin."""
-    paths = [*sorted(run.glob(f"{RUN_CHECKPOINTS}/*.safetensors")), *run.glob(RUN_FINAL)]
+    paths = [*visible(run.glob(f"{RUN_CHECKPOINTS}/*.safetensors")), *run.glob(RUN_FINAL)]
     return dict(sorted({read_info(path).steps: path for path in paths}.items()))
 
 
@@ -139,9 +139,17 @@ def _info(description: dict[str, Any]) -> CheckpointInfo:
     return CheckpointInfo(game, Architecture(**description["architecture"]), steps)
 
 
+def _is_pickle(path: Path) -> bool:
+    """A safetensors file may begin with any eight bytes, but then has JSON."""
+    with path.open("rb") as file:
+        start = file.read(9)
+    return bool(re.match(rb"PK\x03\x04|\x80[\x02-\x05]", start)) and start[8:] not in (b"", b"{")
+
+
 @contextmanager
 def _opened(path: StrPath, max_bytes: int) -> Iterator[tuple[Any, dict[str, Any]]]:
     """Whatever is wrong with the file comes out as an `InputError` that names it."""
+    checked_path(path, "checkpoint")
     try:
         if Path(path).is_dir():
             raise InputError(f"it is a folder. Name a file in it, such as {Path(path, RUN_FINAL)}.")
@@ -149,6 +157,11 @@ def _opened(path: StrPath, max_bytes: int) -> Iterator[tuple[Any, dict[str, Any]
             raise InputError("there is no such file. Check the path.")
         if Path(path).stat().st_size > max_bytes:
             raise InputError(f"it is over the limit of {max_bytes:,} bytes.")
+        if _is_pickle(Path(path)):
+            raise InputError(
+                "it is not a safetensors file but a pickle or a zip archive, as torch.save and other frameworks "
+                "write. Load it in a module of your own, and give its policy as module:name."
+            )
         with safe_open(os.fspath(path), framework="numpy") as file:
             metadata = file.metadata() or {}
             if _METADATA_KEY not in metadata:

@@ -36,7 +36,7 @@ class PlainNetwork(Network):
             module = factory(game)
         except (TypeError, ValueError, RuntimeError, AttributeError) as error:
             raise InputError(f"the network {name} can't be made by calling it with a game: {error}") from error
-        network = cls(module, name).eval()
+        network = cls(module, name).float().eval()
         network._recipe = factory, game
         network.check(game)  # which also gives lazy layers their weights
         return network

@@ -16,7 +16,7 @@ from chaoszoo.agents.tree_search.guided_trees import EDGES, LEAST_PRIOR, NODE, T
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.kernels.compiling import specialise
 from chaoszoo.envs.kernels.header import NO_ACTION
-from chaoszoo.envs.positions import Actions, Positions, Seeds, draw_seeds
+from chaoszoo.envs.positions import Actions, Positions, Seeds, checked_positions, draw_seeds
 from chaoszoo.errors import InputError
 
 MAX_SIMULATIONS = 100_000  # a tree of at most 71 MB
@@ -53,8 +53,7 @@ def search(
     of its margin. `options` are the method's: `considered`, `gumbel_scale` and `value_scale` for "gumbel", and
     `root_noise`, `dirichlet_alpha` and `temperature` for "puct".
     """
-    if not isinstance(positions, Positions):
-        raise InputError(f"search takes Positions, not {checks.quoted(positions)}. A Position has as_positions().")
+    positions = checked_positions(positions)
     _check_guide(guide)
     simulations = checks.integer("the number of simulations", simulations, 1, MAX_SIMULATIONS)
     rules, game = _method(method, options), positions.game
@@ -91,9 +90,14 @@ class GuidedSearchAgent(Agent):
         self.simulations = checks.integer("the number of simulations", simulations, 1, MAX_SIMULATIONS)
         rules = _method(method, options)
         self.guide, self._method, self._options = network_agent, method, options
-        manner = "" if rules == Puct() else f" by {rules}"  # a saved tournament knows an agent by its name
+        manner = "" if rules == Puct() else f" by {rules}"
         super().__init__(f"search:{self.simulations}:{_name(network_agent)}{manner}", seed)
         self.game = getattr(network_agent, "game", None)
+
+    @property
+    def tournament_key(self) -> str:
+        name = _name(self.guide)
+        return self.name.replace(name, getattr(self.guide, "tournament_key", name))
 
     def check(self, game: Game) -> None:
         if isinstance(self.guide, Agent):

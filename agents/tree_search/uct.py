@@ -15,7 +15,8 @@ from chaoszoo.envs.kernels.compiling import specialise
 from chaoszoo.envs.positions import Actions, Positions, Seeds
 
 MAX_SIMULATIONS = 1_000_000  # a tree of at most 164 MB
-_SIMULATIONS_PER_CALL = 2000  # Python sees Ctrl-C only between calls
+# Python sees Ctrl-C only between calls of the kernel.
+_SIMULATIONS_PER_CALL, _MOVES_PER_CALL = 2000, 1_000_000
 
 
 class TreeSearchAgent(Agent):
@@ -35,11 +36,12 @@ class TreeSearchAgent(Agent):
         path = np.empty(1 + self.simulations, np.int32)
         room, choices = np.empty((1, game.state_size), np.uint8), np.zeros(circle, np.int8)
 
+        per_call = min(_SIMULATIONS_PER_CALL, 1 + _MOVES_PER_CALL // (game.move_limit + 1))
         actions = np.empty(len(positions), np.int64)
         for index, seed in enumerate(seeds):
             search["rng"], search["nodes_used"] = seed, 0
-            for left in range(self.simulations, 0, -_SIMULATIONS_PER_CALL):
-                count = min(left, _SIMULATIONS_PER_CALL)
+            for left in range(self.simulations, 0, -per_call):
+                count = min(left, per_call)
                 actions[index] = grow(game.tables, positions.states, index, count, search, nodes, path, room, choices)
         return actions
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
 from chaoszoo import checks
-from chaoszoo.envs.adapters.rendering import RENDER_FPS, RENDER_MODES, Frame, Renderer
+from chaoszoo.envs.adapters.rendering import Frame, Renderer, render_metadata
 from chaoszoo.envs.adapters.spaces import mask_box, observation_box
 from chaoszoo.envs.game import Game, Move, Result
 from chaoszoo.envs.position import Position
@@ -27,21 +27,20 @@ class BoardGameEnv(AECEnv):  # type: ignore[misc]
     `.moves()` gives the game so far), and `reset(options={"moves": [...]})`.
     """
 
-    def __init__(self, game: Game, render_mode: str | None = None, *, forfeit: bool = False) -> None:
+    def __init__(
+        self, game: Game, render_mode: str | None = None, *, forfeit: bool = False, dtype: Any = "int8"
+    ) -> None:
         """With `forfeit`, a masked-out action loses the game. Without, it raises."""
         super().__init__()
         self.game = game
-        self.metadata = {
-            "name": f"{game.name}_v0",
-            "render_modes": list(RENDER_MODES),
-            "render_fps": RENDER_FPS,
-            "is_parallelizable": False,
-        }
+        self.metadata = {"name": f"{game.name}_v0", **render_metadata(), "is_parallelizable": False}
         self.possible_agents = list(AGENTS)
         self.action_spaces = {agent: spaces.Discrete(game.num_actions) for agent in AGENTS}
         self.observation_spaces = {
-            agent: spaces.Dict(observation=observation_box(game), action_mask=mask_box(game)) for agent in AGENTS
+            agent: spaces.Dict(observation=observation_box(game, dtype), action_mask=mask_box(game)) for agent in AGENTS
         }
+        self.state_space = observation_box(game, dtype)
+        self._dtype = self.state_space.dtype
         self._renderer = Renderer(render_mode)
         self.render_mode = self._renderer.mode
         self._forfeit = forfeit
@@ -56,10 +55,10 @@ class BoardGameEnv(AECEnv):  # type: ignore[misc]
         return self._position
 
     def observation_space(self, agent: str) -> spaces.Dict:
-        return self.observation_spaces[agent]
+        return self.observation_spaces[AGENTS[_seat_of(agent)]]
 
     def action_space(self, agent: str) -> "spaces.Discrete[Any]":
-        return self.action_spaces[agent]
+        return self.action_spaces[AGENTS[_seat_of(agent)]]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start a game. `options={"moves": [...]}` starts it after those actions or pieces of notation."""
@@ -103,11 +102,13 @@ class BoardGameEnv(AECEnv):  # type: ignore[misc]
         turns: Iterable[str] = super().agent_iter(max_iter)
         return turns
 
-    def observe(self, agent: str) -> dict[str, NDArray[np.int8]]:
-        if agent not in _SEATS:
-            raise checks.unknown("agent", agent, AGENTS)
-        observation, mask = self.position.observe(_SEATS[agent])
-        return {"observation": observation, "action_mask": mask}
+    def observe(self, agent: str) -> dict[str, NDArray[Any]]:
+        observation, mask = self.position.observe(_seat_of(agent))
+        return {"observation": observation.astype(self._dtype, copy=False), "action_mask": mask}
+
+    def state(self) -> NDArray[Any]:
+        """Nothing is hidden, so it is what player_0 observes."""
+        return self.observe(AGENTS[0])["observation"]
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if self.position.finished and not self.agents:
@@ -142,11 +143,19 @@ class BoardGameEnv(AECEnv):  # type: ignore[misc]
             self._accumulate_rewards()
 
 
-def opening_moves(options: dict[str, Any] | None) -> Any:
-    """The moves in a reset's options. Other keys only warn, since PettingZoo's own test passes one."""
+def _seat_of(agent: str) -> int:
+    try:
+        return _SEATS[agent]
+    except (KeyError, TypeError):
+        raise checks.unknown("agent", agent, AGENTS) from None
+
+
+def opening_moves(options: dict[str, Any] | None, *others: str) -> Any:
+    """The moves in a reset's options. Unknown keys only warn, since PettingZoo's own test passes one."""
     if options is not None and not isinstance(options, Mapping):
         raise InputError(f"options must be a dict such as {{'moves': [...]}}, not {checks.quoted(options)}.")
     for key in options or {}:
-        if key != "moves":
-            warnings.warn(f"ignoring an {checks.unknown('reset option', key, ['moves'])}", stacklevel=3)
-    return (options or {}).get("moves", ())
+        if key not in (known := ["moves", *others]):
+            warnings.warn(f"ignoring an {checks.unknown('reset option', key, known)}", stacklevel=3)
+    moves = (options or {}).get("moves")
+    return moves if isinstance(moves, str) else list(checks.items("moves", () if moves is None else moves))

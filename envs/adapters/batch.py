@@ -1,7 +1,6 @@
 """The batch: many games stepped by native code, each restarting as it ends."""
 
 import copy
-import threading
 import warnings
 from typing import Any, NamedTuple
 
@@ -9,16 +8,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from chaoszoo import checks
-from chaoszoo.envs.game import Game, Result
+from chaoszoo.envs.game import Game, Result, checked_game
 from chaoszoo.envs.kernels.header import HEADER
 from chaoszoo.envs.kernels.stepping import APPLY, MOVER, VALIDATE
 from chaoszoo.envs.kernels.worker_pool import WorkerPool
-from chaoszoo.envs.positions import Positions, broken_rules, draw_seeds, headers, integer_actions
+from chaoszoo.envs.ownership import lock_dealer
+from chaoszoo.envs.positions import Positions, broken_rules, checked_positions, draw_seeds, headers, integer_actions
 from chaoszoo.envs.registry import make_game
 from chaoszoo.errors import IllegalMoveWarning, InputError
 
 MAX_BYTES = 16 * 2**30
 MAX_THREADS = 256
+
+_next_lock = lock_dealer()
 
 
 class Step(NamedTuple):
@@ -45,8 +47,8 @@ class Batch:
         keep_final: bool = False,
     ) -> None:
         """`keep_final` keeps each game's last position for `final_positions`, and not just its result."""
+        self.game = checked_game(game)
         bytes_each = 2 * game.state_size + int(np.prod(game.observation_shape)) + game.num_actions
-        self.game = game
         self.num_envs = count = checks.integer("num_envs", num_envs, 1, MAX_BYTES // bytes_each)
         self.threads = checks.integer("threads", threads, 1, MAX_THREADS)
         self._forfeit = checks.choice("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit"
@@ -76,6 +78,7 @@ class Batch:
 
     def load(self, positions: Positions) -> Step:
         """Go on from copies of these unfinished positions, one for each game."""
+        positions = checked_positions(positions)
         if positions.game != self.game or len(positions) != self.num_envs or positions.finished.any():
             raise InputError(f"this batch needs {self.num_envs} unfinished positions of {self.game!r}.")
         with self._busy:
@@ -91,7 +94,7 @@ class Batch:
                 broken = broken_rules(self.game, self._actions, self._refusals, self._forfeit)
                 warnings.warn(f"{len(broken)} forfeited, the first in {broken[0]}", IllegalMoveWarning, stacklevel=2)
                 self._pool.run(APPLY)
-        return self._step
+        return self._views()
 
     def result(self, index: int) -> Result | None:
         """The result of the last game to end in a slot, or None if none has since the reset."""
@@ -107,10 +110,12 @@ class Batch:
         """A copy of the last positions of the games that the last step ended, in order."""
         if not self._keep_final:
             raise InputError("final positions are kept only by a batch made with keep_final=True.")
-        return Positions(self.game, self._endings[self._step.done])
+        with self._busy:
+            return Positions(self.game, self._endings[self._step.done])
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_pool", "_busy")}
+        with self._busy:
+            return copy.deepcopy({name: value for name, value in vars(self).items() if name not in ("_pool", "_busy")})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(copy.deepcopy(state))  # some unpicklers lend arrays that can't be written
@@ -119,7 +124,7 @@ class Batch:
     def _make_pool(self) -> None:
         arrays = self.game.tables, self._states, self._actions, self._refusals, self._endings, *self._step
         self._pool = WorkerPool(self.threads, self.game.stepping.step_all, *arrays)
-        self._busy = threading.RLock()  # kernels release the GIL, and two callers at once would wreck the games
+        self._busy = _next_lock()
 
     def _begin(self) -> Step:
         game, step = self.game, self._step
@@ -127,7 +132,12 @@ class Batch:
         step.player[:] = headers(self._states)["player"]
         step.rewards[:] = step.done[:] = self._endings[:] = 0
         self._started = True
-        return step
+        return self._views()
+
+    def _views(self) -> Step:
+        """New ones, so that a caller who changes an array's shape or flags doesn't change what the kernels write."""
+        observation, mask, player, rewards, done = self._step
+        return Step(observation.view(), mask.view(), player.view(), rewards.view(), done.view())
 
     def _check_started(self) -> None:
         if not self._started:

@@ -1,5 +1,6 @@
 """Many games side by side, each of the learner against an opponent: what the vector adapter steps."""
 
+import copy
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from chaoszoo.envs.adapters.opponents import FALSE_STARTS, MAX_FALSE_STARTS, Opponent, OpponentSettings, replies
 from chaoszoo.envs.kernels.header import NOBODY
+from chaoszoo.envs.ownership import own_copies
 from chaoszoo.envs.position import Position
 from chaoszoo.envs.positions import Actions, Positions, Rows, Seeds
 from chaoszoo.errors import IllegalMoveWarning, InputError
@@ -23,6 +25,9 @@ class Streams:
         self._generators = [np.random.PCG64() for _ in range(count)]
         self._ahead = np.zeros((count, READ_AHEAD), np.uint64)
         self._used = np.full(count, READ_AHEAD)
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(own_copies(attributes))
 
     def seed(self, slots: Rows, seeds: Sequence[int | None]) -> None:
         for slot in slots:
@@ -49,6 +54,16 @@ class OpponentBatch:
         self._opponents: dict[int, Opponent] = {}  # by `id`, while a game still needs them
         self._opponent_ids = np.zeros(count, np.uint64)
 
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(own_copies(attributes))
+
+    def copy(self) -> "OpponentBatch":
+        """With the same opponents."""
+        twin = copy.copy(self)
+        twin.games, twin.streams = self.games.copy(), copy.deepcopy(self.streams)
+        twin._opponents = self._opponents.copy()
+        return twin
+
     def start(self, slots: Rows, moves: Any = None) -> None:
         """Start new games, and play each up to the learner's first move."""
         game, opponent = self.settings.game, self.settings.opponent
@@ -62,7 +77,8 @@ class OpponentBatch:
             if moves is None:
                 self.games[slots] = Positions.start(game, seeds)
             else:
-                self.games.states[slots] = [Position(game, moves, seed=seed).state[0] for seed in seeds]
+                states = [Position(game, moves, seed=seed).state for seed in seeds]
+                self.games[slots] = Positions(game, np.concatenate([self.games.states[:0], *states]))
             self._let_opponents_move(slots)
             slots = slots[self.games.finished[slots]]
             if not len(slots):

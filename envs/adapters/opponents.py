@@ -38,8 +38,7 @@ def replies(
     The caller plays each reply in `games` before it asks for the next.
     """
     while len(rows := rows[await_other_player(games, seats)[rows]]):
-        waiting = Positions(games.game, games.states.take(rows, axis=0))
-        yield rows, opponent.act_batch(waiting, draw_seeds(rows))
+        yield rows, opponent.act_batch(games[rows], draw_seeds(rows))
 
 
 class OpponentSettings:

@@ -1,6 +1,7 @@
 """The render modes that the adapters share."""
 
 import importlib.util
+import sys
 import warnings
 from typing import Any
 
@@ -14,6 +15,10 @@ RENDER_MODES = ["ansi", "rgb_array", "human"]
 RENDER_FPS = 2
 
 Frame = str | NDArray[np.uint8] | None
+
+
+def render_metadata() -> dict[str, Any]:
+    return {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
 
 
 class Renderer:
@@ -43,19 +48,31 @@ class Renderer:
         return Renderer, (self.mode,)  # a copy opens its own window
 
     def _show(self, position: Position) -> None:
-        if importlib.util.find_spec("pygame") is None:
-            warnings.warn("showing the game as text. For a window: pip install pygame-ce", stacklevel=4)
-            print(position, end="\n\n")
+        has_pygame = importlib.util.find_spec("pygame") is not None
+        if has_pygame and self._show_in_window(position):
             return
+        if getattr((ipython := sys.modules.get("IPython")) and ipython.get_ipython(), "kernel", None):
+            importlib.import_module("IPython.display").display(position, clear=True)
+            return
+        mend = "There is no display for a window." if has_pygame else "For a window: pip install pygame-ce"
+        warnings.warn(f"showing the game as text. {mend}", stacklevel=4)
+        print(position, end="\n\n")
+
+    def _show_in_window(self, position: Position) -> bool:
+        """Whether anyone can see it."""
         import pygame
 
         picture = position.picture()
         window = pygame.display.get_surface()
         if self._clock is None or window is None or window.get_size() != picture.size:
-            pygame.display.init()
-            pygame.display.set_caption(position.game.title)
-            window, self._clock = pygame.display.set_mode(picture.size), pygame.time.Clock()
+            try:
+                pygame.display.init()
+                pygame.display.set_caption(position.game.title)
+                window, self._clock = pygame.display.set_mode(picture.size), pygame.time.Clock()
+            except pygame.error:
+                return False
         window.blit(pygame.image.frombytes(picture.tobytes(), picture.size, "RGB"), (0, 0))
         pygame.event.pump()
         pygame.display.flip()
         self._clock.tick(RENDER_FPS)
+        return pygame.display.get_driver() not in ("dummy", "offscreen")

@@ -9,17 +9,15 @@ from numpy.typing import NDArray
 
 from chaoszoo import checks
 from chaoszoo.envs.adapters.aec import opening_moves
-from chaoszoo.envs.adapters.opponents import FALSE_STARTS, MAX_FALSE_STARTS, NOT_READY, OpponentSettings, replies
-from chaoszoo.envs.adapters.rendering import RENDER_FPS, RENDER_MODES, Renderer
+from chaoszoo.envs.adapters.opponents import FALSE_STARTS, MAX_FALSE_STARTS, NOT_READY, OpponentSettings
+from chaoszoo.envs.adapters.rendering import Renderer, render_metadata
 from chaoszoo.envs.adapters.spaces import observation_box
 from chaoszoo.envs.game import Result
 from chaoszoo.envs.position import Position
-from chaoszoo.envs.positions import Positions, draw_seeds
+from chaoszoo.envs.positions import draw_seeds
 from chaoszoo.errors import IllegalMoveWarning, InputError
 
-Observation = NDArray[np.int8]
-
-_ONLY_ROW = np.zeros(1, np.intp)
+Observation = NDArray[Any]
 
 
 class SingleSeatEnv(gymnasium.Env[Any, Any]):
@@ -28,10 +26,10 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
     The vector adapter draws the same random numbers in the same order, so that the two agree.
     """
 
-    def __init__(self, settings: OpponentSettings, render_mode: str | None = None) -> None:
+    def __init__(self, settings: OpponentSettings, render_mode: str | None = None, dtype: Any = "int8") -> None:
         self.game = settings.game
-        self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
-        self.observation_space = observation_box(self.game)
+        self.metadata = render_metadata()
+        self.observation_space = observation_box(self.game, dtype)
         self.action_space = gymnasium.spaces.Discrete(self.game.num_actions)
         self.seat = 0  # the learner's, in this game
         self._settings = settings
@@ -98,11 +96,9 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
 
     def _let_opponent_move(self) -> float:
         position, opponent, paid = self.position, self._opponent, 0.0
-        games = Positions(self.game, position.state)  # the same memory, not a copy
-        for _, actions in replies(opponent, games, self.seat, _ONLY_ROW, lambda _: draw_seeds(self.np_random, 1)):
-            paid += self._play(int(actions[0]), f"the opponent {opponent.name}")
-            if position.player == self.seat:  # a quicker way to know than `replies` has
-                break
+        while position.player != self.seat and not position.finished:
+            action = opponent.act_batch(position.as_positions(), draw_seeds(self.np_random, 1))[0]
+            paid += self._play(int(action), f"the opponent {opponent.name}")
         return paid
 
     def _observe(self) -> tuple[Observation, dict[str, Any]]:
@@ -112,4 +108,5 @@ class SingleSeatEnv(gymnasium.Env[Any, Any]):
         outcome = 0 if result is None or result.winner is None else 1 if result.winner == self.seat else -1
         if self.render_mode == "human":
             self.render()
+        observation = observation.astype(self.observation_space.dtype, copy=False)
         return observation, {"action_mask": mask, "seat": self.seat, "outcome": outcome}

@@ -1,15 +1,22 @@
 """The Gymnasium spaces of a game."""
 
+import contextlib
+from typing import Any
+
 import numpy as np
 from gymnasium import spaces
 
+from chaoszoo import checks
 from chaoszoo.envs.game import Game
 
 
-def observation_box(game: Game) -> spaces.Box:
-    low = np.full(game.observation_shape, [plane.low for plane in game.planes], np.int8)
-    high = np.full(game.observation_shape, [plane.high for plane in game.planes], np.int8)
-    return spaces.Box(low, high, dtype=np.int8)
+def observation_box(game: Game, dtype: Any = "int8") -> spaces.Box:
+    with contextlib.suppress(SyntaxError, TypeError, ValueError):
+        dtype = dtype if dtype is None else np.dtype(dtype).name
+    kind = np.dtype(checks.choice("dtype", dtype, ("int8", "float32"))).type
+    low = np.full(game.observation_shape, [plane.low for plane in game.planes], kind)
+    high = np.full(game.observation_shape, [plane.high for plane in game.planes], kind)
+    return spaces.Box(low, high, dtype=kind)
 
 
 def mask_box(game: Game) -> spaces.Box:

@@ -1,8 +1,12 @@
 """The Gymnasium vector adapter. It gives what a `SyncVectorEnv` of the single adapter would, step by step."""
 
-from collections.abc import Sequence
+import sys
+import traceback
+import warnings
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import gymnasium
 import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
@@ -22,7 +26,7 @@ MAX_GAMES = 65_536
 MAX_BYTES = 2**30  # of one step's observations and masks
 RENDER_MODES = ("ansi", "rgb_array")
 
-Observations = NDArray[np.int8]
+Observations = NDArray[Any]
 Flags = NDArray[np.bool_]
 Infos = dict[str, Any]
 
@@ -36,6 +40,7 @@ class SingleSeatVectorEnv(VectorEnv[Observations, Any, Any]):
         num_envs: int,
         autoreset_mode: AutoresetMode | str,
         render_mode: str | None = None,
+        dtype: Any = "int8",
     ) -> None:
         self.game = game = settings.game
         bytes_each = int(np.prod(game.observation_shape)) + game.num_actions
@@ -47,7 +52,7 @@ class SingleSeatVectorEnv(VectorEnv[Observations, Any, Any]):
             "render_modes": list(RENDER_MODES),
             "render_fps": RENDER_FPS,
         }
-        self.single_observation_space = observation_box(game)
+        self.single_observation_space = observation_box(game, dtype)
         self.single_action_space = spaces.Discrete(game.num_actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -63,14 +68,17 @@ class SingleSeatVectorEnv(VectorEnv[Observations, Any, Any]):
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, Infos]:
         """Game i gets the seed `seed + i`. The options are `moves`, and Gymnasium's `reset_mask`."""
-        seeds, others = self._checked_seeds(seed), dict(options or {})
-        slots = self._checked_slots(others.pop("reset_mask")) if "reset_mask" in others else self._all
+        seeds, moves = self._checked_seeds(seed), opening_moves(options, "reset_mask")
+        slots = self._checked_slots(options["reset_mask"]) if options and "reset_mask" in options else self._all
+        batch = self._batch.copy() if moves else self._batch  # so that a move that is refused changes nothing
+        self._ready &= bool(moves)
+        batch.streams.seed(slots, seeds)
+        batch.start(slots, moves or None)
+        self._batch, self._ready = batch, True
         super().reset(seed=seeds[0])
-        self._ready = False
-        self._batch.streams.seed(slots, seeds)
-        self._batch.start(slots, opening_moves(others) if others else None)
-        self._ready = True
-        return self._batch.observe(self._all)[0], self._observe(slots)[1]
+        if self.autoreset_mode == AutoresetMode.SAME_STEP:
+            _warn_of_miscounting()
+        return self._observe(self._all)[0], self._observe(slots)[1]
 
     def step(self, actions: ArrayLike) -> tuple[Observations, NDArray[np.float64], Flags, Flags, Infos]:
         batch, over = self._batch, self._started().finished
@@ -98,12 +106,29 @@ class SingleSeatVectorEnv(VectorEnv[Observations, Any, Any]):
 
     def positions(self) -> Positions:
         """A copy of the games, for an agent to choose moves in."""
-        return self._started()[:]
+        return self._started().copy()
+
+    def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
+        """What a method or an attribute of the single adapter would give, for each game."""
+        shared = {name: getattr(self, name) for name in ("game", "render_mode", "metadata", "spec")}
+        shared |= {"observation_space": self.single_observation_space, "action_space": self.single_action_space}
+        own: dict[str, Callable[..., Iterable[Any]]] = {
+            "action_masks": self.action_masks,
+            "render": lambda: self.render() or [None] * self.num_envs,
+            "result": lambda: map(self._started().result, range(self.num_envs)),
+            "seat": self._batch.seats.tolist,
+            "set_opponent": lambda opponent: [self.set_opponent(opponent)] * self.num_envs,  # type: ignore[func-returns-value]
+        }
+        name = checks.choice("attribute of a game", name, [*own, *shared])
+        return tuple(own[name](*arguments, **keywords)) if name in own else (shared[name],) * self.num_envs
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
 
     def render(self) -> tuple[Any, ...] | None:
         if self.render_mode is None:
             return None
-        states = self._started().states[:, None]
+        states = self.positions().states[:, None]
         if self.render_mode == "ansi":
             return tuple(map(self.game.to_text, states))
         return tuple(np.array(self.game.to_picture(state)) for state in states)
@@ -122,6 +147,7 @@ class SingleSeatVectorEnv(VectorEnv[Observations, Any, Any]):
             masks, own = np.zeros((self.num_envs, self.game.num_actions), np.int8), masks
             masks[slots] = own
         infos = {"action_mask": masks, "seat": self._batch.seats * present, "outcome": self._batch.outcomes() * present}
+        observations = observations.astype(self.single_observation_space.dtype, copy=False)
         return observations, infos | {f"_{key}": present.copy() for key in infos}
 
     def _finals(self, ended: Flags) -> Infos:
@@ -133,7 +159,7 @@ class SingleSeatVectorEnv(VectorEnv[Observations, Any, Any]):
 
     def _checked_seeds(self, seed: Any) -> list[int | None]:
         if isinstance(seed, list | tuple | np.ndarray):
-            if np.shape(seed) != (self.num_envs,):
+            if checks.array(seed).shape != (self.num_envs,):
                 raise InputError(f"give one seed, or a list of {self.num_envs}, not {checks.quoted(seed)}.")
             return [checks.seed(each) for each in seed]
         first = checks.seed(seed)
@@ -141,10 +167,22 @@ class SingleSeatVectorEnv(VectorEnv[Observations, Any, Any]):
 
     def _checked_slots(self, reset_mask: Any) -> Rows:
         self._started()
-        mask = np.asarray(reset_mask)
+        mask = checks.array(reset_mask)
         if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
             raise InputError(f"reset_mask must be {self.num_envs} booleans, not {checks.quoted(reset_mask)}.")
         return np.flatnonzero(mask)
+
+
+def _warn_of_miscounting() -> None:
+    """Gymnasium tells an environment nothing of its wrappers, but their `reset`s are among the callers of its own."""
+    if tuple(map(int, gymnasium.__version__.split(".")[:2])) < (1, 4):
+        callers = (frame.f_code for frame, _ in traceback.walk_stack(sys._getframe()))
+        if gymnasium.wrappers.vector.RecordEpisodeStatistics.reset.__code__ in callers:
+            warnings.warn(
+                "before Gymnasium 1.4, RecordEpisodeStatistics drops the first step of each episode under same_step. "
+                'Upgrade Gymnasium, or give autoreset_mode="next_step".',
+                stacklevel=3,
+            )
 
 
 def _checked_mode(mode: AutoresetMode | str) -> AutoresetMode:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from chaoszoo import checks
 from chaoszoo.envs.noise_and_spiral.layout import MAX_SIDE, STEPS
 from chaoszoo.errors import InputError
+from chaoszoo.pasted import as_typed
 
 MAX_DRAWING = 20_000  # characters
 NAMED = {f"hex{3 * side * (side - 1) + 1}": side for side in range(2, 11)}
@@ -23,7 +24,7 @@ def read_board(board: object) -> NDArray[np.bool_]:
             f"the drawing is too large: the limits are {MAX_DRAWING:,} characters "
             f"and a canvas of {MAX_SIDE}×{MAX_SIDE}."
         )
-    text = board.removeprefix("\ufeff")
+    text = as_typed(board)
     name, words = text.strip().lower(), text.lower().split()
     if name in NAMED:
         return _hexagon(NAMED[name])
@@ -64,7 +65,7 @@ def _hexagon(side: int) -> NDArray[np.bool_]:
 
 
 def _read_drawing(text: str) -> NDArray[np.bool_]:
-    lines = [line.rstrip() for line in text.replace("\xa0", " ").splitlines()]
+    lines = [line.rstrip() for line in text.splitlines()]
     indents = [line[: len(line) - len(line.lstrip())] for line in lines if line]
     shared = len(os.path.commonprefix(indents))  # noqa: RUF071
     last_row = max((row for row, line in enumerate(lines) if "o" in line.lower()), default=0)

@@ -51,7 +51,7 @@ class NoiseAndSpiral(Game):
         self.pass_action = int(record["pass_action"][0])
         self.concession = self.pass_action + 1
         self.hexes = int(record["hexes"][0])  # in play
-        self.max_moves = int(record["max_moves"][0])
+        self.max_moves = self.move_limit = int(record["max_moves"][0])
         self.score_scale = float(record["score_scale"][0])
         self.state_layout = layout.state_layout(self.area.size + 1)
         self.state_size = self.state_layout.itemsize
@@ -59,9 +59,22 @@ class NoiseAndSpiral(Game):
 
     def place_of(self, action: int) -> int | None:
         """Where an action puts a piece or lays a hex."""
-        if action < self.pass_action:
+        if (action := self.checked_action(action)) < self.pass_action:
             return action % self.area.size
         return action - self.pass_action - 2 if action >= self.pass_action + 2 else None
+
+    def why_shut(self, state: States, action: int) -> str | None:
+        """A piece that doesn't fit is told so first, though turning it may only meet a deeper rule."""
+        places, count = self.area.size, len(self.orientations)
+        if (action := self.checked_action(action)) >= count * places:
+            return None
+        place, found = action % places, np.empty(count, np.int8)
+        states = np.repeat(self.checked_states(state, 1), count, axis=0)
+        self.stepping.validate_all(self.tables, states, place + places * np.arange(count), found)
+        if not (found.min() >= refusals.MISFIT and found.max() <= refusals.KO):
+            return None
+        rule = self.refusals[found.max()] if found.max() >= refusals.SUICIDE else "none fits between its neighbours"
+        return f"No ordinary piece may go on {place_name(place, self.canvas[1])}: {rule}."
 
     def action_to_text(self, action: int) -> str:
         action = self.checked_action(action)
@@ -94,6 +107,7 @@ class NoiseAndSpiral(Game):
         return find_symmetries(self.area, self.orientations, self.observation_shape, self.num_actions)
 
     def view(self, state: States) -> View:
+        state = self.checked_states(state, 1)
         fields = state.view(self.state_layout)[0, 0]
         owners, paths = fields["cells"]["owner"][:-1].tolist(), fields["cells"]["paths"].tolist()
         building, ply, last = bool(fields["stage"] == layout.BUILDING), int(fields["ply"]), int(fields["last_action"])
@@ -129,6 +143,7 @@ class NoiseAndSpiral(Game):
 
     def holders(self, states: States) -> NDArray[np.int8]:
         """[games, places]: who scores each place as things stand, or −1."""
+        states = self.checked_states(states)
         holders = np.empty((len(states), self.area.size), np.int8)
         write_all_holders(self.tables, states, holders)
         return holders

@@ -68,7 +68,7 @@ class OrderAndChaos(Game):
         )
 
     def view(self, state: States) -> View:
-        return read_view(self, state)
+        return read_view(self, self.checked_states(state, 1))
 
     def to_text(self, state: States) -> str:
         return to_text(self.view(state))

@@ -18,10 +18,8 @@ from chaoszoo.envs.position import Position
 from chaoszoo.envs.positions import Positions, checked_actions, draw_seeds
 from chaoszoo.envs.registry import make_game
 from chaoszoo.errors import InputError
-from chaoszoo.evaluate.exact import suite
+from chaoszoo.evaluate.exact.suite import GAME, SUITES, Problem, Suite, suite_named
 from chaoszoo.evaluate.reports.text import Table, format_table, percent
-
-DEPTHS = ((10, 14), (15, 19), (20, 24))  # in blanks
 
 
 @dataclass(frozen=True)
@@ -47,13 +45,13 @@ class GradeSummary(NamedTuple):
     positions: int
     best_share: float
     points_lost: float  # the mean
-    wins_kept: float  # the share of won positions that are still won after the move
+    wins_kept: float  # the share of won positions that are still won after the move; 1 if there are none
 
     @classmethod
     def of(cls, answers: Sequence[GradedMove]) -> "GradeSummary":
         losses = np.array([answer.points_lost for answer in answers])
         kept = [answer.legal and answer.points_lost < answer.value for answer in answers if answer.value > 0]
-        return cls(len(answers), float(np.mean(losses == 0)), float(losses.mean()), float(np.mean(kept)))
+        return cls(len(answers), float(np.mean(losses == 0)), float(losses.mean()), float(np.mean(kept or 1)))
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,6 +59,7 @@ class Grade:
     agent: str
     seed: int
     answers: list[GradedMove]  # in the suite's order
+    suite: Suite = SUITES["1"]
 
     @property
     def best_share(self) -> float:
@@ -81,11 +80,11 @@ class Grade:
         return sorted((answer for answer in self.answers if answer.points_lost), key=lambda answer: -answer.points_lost)
 
     def tallies(self) -> dict[str, GradeSummary]:
-        """Overall, for each role, and for each role at each depth."""
-        groups = {"all": self.answers}
-        for role in dict.fromkeys(answer.role for answer in self.answers):
-            groups[role] = own = [answer for answer in self.answers if answer.role == role]
-            for low, high in DEPTHS:
+        """Overall and for each role, and each of those at each depth."""
+        groups = {}
+        for role in ["all", *dict.fromkeys(answer.role for answer in self.answers)]:
+            groups[role] = own = [answer for answer in self.answers if role in ("all", answer.role)]
+            for low, high in self.suite.bands:
                 groups[f"{role}, {low}-{high} blanks"] = [answer for answer in own if low <= answer.blanks <= high]
         return {name: GradeSummary.of(answers) for name, answers in groups.items()}
 
@@ -99,8 +98,8 @@ class Grade:
     def to_json(self) -> dict[str, Any]:
         return {
             "agent": self.agent,
-            "suite": suite.GAME,
-            "suite_version": suite.VERSION,
+            "suite": self.suite.name,
+            "suite_version": self.suite.version,
             "seed": self.seed,
             **GradeSummary.of(self.answers)._asdict(),
             "illegal_moves": self.illegal_moves,
@@ -108,7 +107,7 @@ class Grade:
         }
 
     def __str__(self) -> str:
-        lines = [f"{printable(self.agent)} against perfect play (suite version {suite.VERSION})", ""]
+        lines = [f"{printable(self.agent)} against perfect play ({self.suite})", ""]
         lines.append(format_table(self.table()))
         if self.illegal_moves:
             lines += ["", f"Illegal moves: {self.illegal_moves:,}. Each counts as the worst legal move."]
@@ -118,39 +117,41 @@ class Grade:
         return f"<grade of {self.agent}: {percent(self.best_share)} best moves, {self.points_lost:.2f} points lost>"
 
 
-def grade(agent: AgentSpec, *, seed: int = 0, progress: bool = False, network: Networks = None) -> Grade:
-    """Ask an agent for a move in each position of the suite, and compare it with the best."""
-    seed = checks.integer("seed", seed, 0, 2**64 - 1)
+def grade(
+    agent: AgentSpec, *, seed: int = 0, progress: bool = False, network: Networks = None, suite: int | str = 1
+) -> Grade:
+    """Ask an agent for a move in each position of a suite, and compare it with the best."""
+    seed, chosen = checks.integer("seed", seed, 0, 2**64 - 1), suite_named(suite)
     player = make_agent(agent, network=network)
     game, rng = _game_for(player), np.random.default_rng(seed)
-    by_length: dict[int, list[suite.Problem]] = {}
-    for problem in suite.shipped():
+    by_length: dict[int, list[Problem]] = {}
+    for problem in chosen.problems:
         by_length.setdefault(len(problem.moves), []).append(problem)
     batches = tqdm(by_length.values(), "grading", unit="depth", disable=not progress, leave=False, delay=2)
-    return Grade(player.name, seed, [answer for batch in batches for answer in _ask(player, game, batch, rng)])
+    answers = [answer for batch in batches for answer in _ask(player, game, batch, rng)]
+    return Grade(player.name, seed, answers, chosen)
 
 
 def _game_for(agent: Agent) -> Game:
     """The default game, in which the suite's boards are first rounds, unless the agent knows only single rounds."""
-    game = make_game(suite.GAME)
+    game = make_game(GAME)
     if agent.game is not None:
         if agent.game.name != game.name:
             raise InputError(
                 f"{agent.name} plays {agent.game.title}, but only {game.title} has solved positions. "
                 "Evaluate it in games instead."
             )
-        game = make_game(suite.GAME, rounds=agent.game.options["rounds"])
+        game = make_game(GAME, rounds=agent.game.options["rounds"])
     agent.check(game)
     return game
 
 
-def _ask(agent: Agent, game: Game, problems: list[suite.Problem], rng: np.random.Generator) -> list[GradedMove]:
+def _ask(agent: Agent, game: Game, problems: list[Problem], rng: np.random.Generator) -> list[GradedMove]:
     """The problems all have as many moves."""
     positions = Positions.start(game, np.zeros(len(problems), np.uint64))
     for actions in np.array([problem.moves for problem in problems]).T:
         positions.play(actions)
     role = solver_of(game).ROLES[positions.player[0]]
-    blanks = int(np.prod(game.canvas)) - len(problems[0].moves)
     masks = positions.observe()[1]
     chosen = checked_actions(agent.act_batch(positions, draw_seeds(rng, len(problems))), len(problems))
     answers = []
@@ -158,6 +159,6 @@ def _ask(agent: Agent, game: Game, problems: list[suite.Problem], rng: np.random
         values = dict(zip(np.flatnonzero(mask).tolist(), problem.values, strict=True))
         value = max(problem.values)
         best = [candidate for candidate in values if values[candidate] == value]
-        lost = value - values.get(action, min(problem.values))
-        answers.append(GradedMove(game, problem.moves, role, blanks, action, action in values, best, value, lost))
+        legal, lost = action in values, value - values.get(action, min(problem.values))
+        answers.append(GradedMove(game, problem.moves, role, problem.blanks, action, legal, best, value, lost))
     return answers

@@ -24,6 +24,7 @@ from chaoszoo.agents.networks.checkpoints import (
 )
 from chaoszoo.agents.networks.factories import Networks
 from chaoszoo.errors import InputError
+from chaoszoo.files import visible
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,14 @@ class Player:
     @classmethod
     def of(cls, spec: AgentSpec, networks: Networks = None) -> "Player":
         agent = make_agent(spec, network=networks)
-        return cls(agent.name, agent.name, spec, agent)
+        return cls(agent.name, agent.tournament_key, spec, agent)
 
 
 def listed(specs: AgentSpec | Iterable[AgentSpec]) -> list[AgentSpec]:
     """One agent stands for a list of one."""
-    return list(specs) if isinstance(specs, Iterable) and not isinstance(specs, str | os.PathLike) else [specs]
+    if isinstance(specs, Iterable) and not isinstance(specs, str | os.PathLike):
+        return list(checks.items("the agents", specs))
+    return [specs]
 
 
 MAX_PLAYERS = 64
@@ -115,7 +118,7 @@ def _checkpoints_in(folder: Path, most: int | None) -> list[tuple[AgentSpec, str
     if (folder / RUN_CHECKPOINTS).is_dir() or (folder / RUN_CONFIG).is_file():
         found = [(path, f"{folder}@{steps:,}") for steps, path in run_checkpoints(folder).items()]
     else:
-        paths = sorted(folder.glob("*.safetensors"), key=lambda path: (read_info(path).steps, path))
+        paths = sorted(visible(folder.glob("*.safetensors")), key=lambda path: (read_info(path).steps, path))
         found = [(path, None) for path in paths]
     if not found:
         raise InputError(f"there is no checkpoint in {folder}. Give a folder that chaoszoo train wrote.")
@@ -141,7 +144,7 @@ def _key(player: Player) -> str:
     module, colon, _ = guide.partition(":")
     if colon and (source := getattr(sys.modules.get(module.removesuffix(".py")), "__file__", None)):
         return f"{text}:{_digest(source)}"
-    return player.name
+    return player.agent.tournament_key
 
 
 def _digest(path: str) -> str:

@@ -11,14 +11,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from filelock import FileLock, Timeout
-
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.records import format_records
 from chaoszoo.errors import InputError
 from chaoszoo.evaluate.matches.pairs import Block, Pairing, Played, replay_block
 from chaoszoo.evaluate.matches.settings import MatchSettings
-from chaoszoo.files import StrPath, check_output, write_atomically
+from chaoszoo.files import StrPath, append_whole, check_output, locked, write_atomically
 
 FORMAT = "chaoszoo tournament"
 VERSION = 1
@@ -59,12 +57,12 @@ class SavedGames:
                 ) from None
             yield played
         if not line.endswith(b"\n"):
-            self._file.write(b"\n")
+            append_whole(self._file.name, [b"\n"])
 
     def add(self, played: Played) -> None:
         players = [self._keys[player] for player in played.block.players]
-        self._file.write(_line({"players": players, "first_pair": played.block.pairs.start, "games": played.actions()}))
-        self._file.flush()
+        entry = {"players": players, "first_pair": played.block.pairs.start, "games": played.actions()}
+        append_whole(self._file.name, [_line(entry)])
 
 
 @contextlib.contextmanager
@@ -84,16 +82,11 @@ def open_saved_games(path: StrPath, settings: MatchSettings, keys: Sequence[str]
 
 @contextlib.contextmanager
 def _locked(path: Path) -> Iterator[None]:
-    lock = FileLock(path.with_name(f".{path.name}.lock"))
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"another tournament is using {path}. Wait for it, or save to another file.") from None
-    try:
+    lock = path.with_name(f".{path.name}.lock")
+    refusal = f"another tournament is using {path}. Wait for it, or save to another file."
+    with contextlib.ExitStack() as afterwards, locked(lock, refusal):
+        afterwards.callback(lock.unlink, missing_ok=True)
         yield
-    finally:
-        lock.release()
-        Path(lock.lock_file).unlink(missing_ok=True)
 
 
 def _check_heading(path: Path, line: bytes, wanted: dict[str, Any]) -> None:
@@ -123,10 +116,13 @@ class RecordFile:
             raise InputError(f"a record file takes at most {MAX_RECORDED_GAMES:,} games, not {games:,}. Play fewer.")
         check_output(path, "records", overwrite)
         self._path, self._game = Path(path), game
-        self._mode = "wb"  # an old file stays until there is something to put in its place
+        self._begun = False  # an old file stays until there is something to put in its place
 
     def add(self, played: Played, names: tuple[str, str]) -> None:
-        text = format_records(played.record(index, self._game, names) for index in range(len(played.seeds)))
-        with self._path.open(self._mode) as file:
-            file.write(text.encode())
-        self._mode = "ab"
+        games = [
+            format_records([played.record(index, self._game, names)]).encode() for index in range(len(played.seeds))
+        ]
+        if not self._begun:
+            write_atomically(self._path, games.pop(0))
+            self._begun = True
+        append_whole(self._path, games)

@@ -76,7 +76,7 @@ def settle_game(
             raise InputError(
                 f"{owners[0][0]} plays {owners[0][1].title} but {name} plays {own.title}. Give agents of one game."
             )
-    if game is None and not owners and grading:
+    if game is None and not owners and checks.truth("exact", grading):
         game = suite.GAME
     if game is None and not owners:
         raise InputError(f"no checkpoint says which game to play. Name it with --game or game=: {' or '.join(GAMES)}.")
@@ -87,17 +87,18 @@ def settle_game(
         )
     if owners and not isinstance(game, Game):
         chosen = owners[0][1]
-    if options:
-        chosen = make_game(chosen.name, **{**chosen.options, **options})
+    if options is not None and checks.instance("options", options, Mapping):  # type: ignore[type-abstract]
+        chosen = make_game(chosen.name, **chosen.options | {str(key): value for key, value in options.items()})
     for player in players:
         player.agent.check(chosen)
     return chosen
 
 
-def will_grade(wanted: bool | None, game: Game) -> bool:
+def will_grade(wanted: bool | None, game: Game, name: int | str) -> bool:
     """None asks for it where there are solved positions."""
+    suite.suite_named(name)  # a wrong one is refused before any game is played
     solved = suite.covers(game)
-    if wanted and not solved:
+    if checks.truth("exact", wanted) and not solved:
         raise InputError(
             f"there are no solved positions for {describe_game(game)}, only for {suite.GAME} with six_wins=true. "
             "Leave out --exact."

@@ -5,6 +5,7 @@ import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from xml.etree.ElementTree import Element
 
+from chaoszoo import checks
 from chaoszoo.agents.names import is_built_in
 from chaoszoo.envs.position import Position
 from chaoszoo.envs.registry import make_game
@@ -27,6 +28,7 @@ def write_report(path: StrPath, result: Evaluation | Tournament, *, overwrite: b
     if isinstance(result, Tournament):
         title, sections = "Tournament", _tournament(result)
     else:
+        checks.instance("a result that is no Tournament", result, Evaluation)
         title, sections = f"Evaluation of {result.agent}", _evaluation(result)
     write_page(path, title, result.heading(), sections)
 
@@ -98,7 +100,7 @@ def _histograms(matchups: Sequence[Matchup]) -> Element:
 
 
 def _mistakes(grade: Grade) -> Iterator[Element]:
-    yield from _heading(f"{grade.agent} against perfect play", "Its moves in solved positions.")
+    yield from _heading(f"{grade.agent} against perfect play", f"Its moves in the solved positions of {grade.suite}.")
     yield _table(grade.table())
     mistakes = grade.mistakes
     count = f"{len(mistakes):,} of the {len(grade.answers):,} moves lost points."

@@ -4,13 +4,16 @@ import contextlib
 import difflib
 import math
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chaoszoo.errors import InputError
+
+T = TypeVar("T")
 
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 80
@@ -56,6 +59,35 @@ def flag(name: str, value: object) -> bool:
     if isinstance(value, bool | np.bool_):
         return bool(value)
     raise InputError(f"{name} must be true or false, not {quoted(value)}.")
+
+
+def truth(name: str, value: object) -> bool:
+    """For a switch that takes whatever `if` does."""
+    try:
+        return bool(value)
+    except (RuntimeError, TypeError, ValueError):
+        return flag(name, value)
+
+
+def array(value: object) -> NDArray[Any]:
+    """What is no array comes out as one object, which fails any check of shape or type."""
+    try:
+        return np.asarray(value)
+    except (OverflowError, RuntimeError, TypeError, ValueError):
+        return np.empty((), object)
+
+
+def items(name: str, value: Any) -> Iterator[Any]:
+    try:
+        return iter(value)  # type: ignore[no-any-return]
+    except TypeError:
+        raise InputError(f"{name} must be a list, not {quoted(value)}.") from None
+
+
+def instance(name: str, value: object, kind: type[T]) -> T:
+    if isinstance(value, kind):
+        return value
+    raise InputError(f"{name} must be of the type {kind.__name__}, not {quoted(value)}.")
 
 
 def integer(name: str, value: object, low: int, high: int) -> int:

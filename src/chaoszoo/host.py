@@ -2,13 +2,17 @@
 
 import contextlib
 import math
+import multiprocessing
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 import platformdirs
 
+from chaoszoo.errors import InputError
+
 _PROCESS, _CONTROL_GROUPS = Path("/proc/self"), Path("/sys/fs/cgroup")
+_FIRST_PROCESS = os.getpid()
 
 
 def usable_cores() -> int:
@@ -36,6 +40,24 @@ def available_memory() -> float:
                 stats = _numbers(group / "memory.stat")
                 left.append(limit - used + stats.get("total_inactive_file", stats.get("inactive_file", 0)))
     return min(left)
+
+
+def require_memory(
+    needed: float, what: str, mend: str, there: float | None = None, place: str = "this machine"
+) -> None:
+    free = available_memory() if there is None else there
+    if needed > free:
+        raise InputError(
+            f"{what} would take about {needed / 2**30:,.1f} GB, over the limit of "
+            f"{free / 2**30:,.1f} GB that {place} has free. {mend}"
+        )
+
+
+def is_forked() -> bool:
+    """Whether this process may be a copy of another, without that one's threads."""
+    if os.getpid() != _FIRST_PROCESS:
+        return True
+    return bool(multiprocessing.parent_process()) and multiprocessing.get_start_method(allow_none=True) != "spawn"
 
 
 def cache_home() -> Path:

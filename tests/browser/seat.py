@@ -1,5 +1,7 @@
 """What a person at the page can do and see."""
 
+from playwright.sync_api import expect
+
 from chaoszoo.evaluate import read_records
 
 PATIENCE = 120_000  # milliseconds; the first move may have to compile kernels
@@ -23,6 +25,40 @@ class Seat:
         self.page.mouse.click(*self.page.eval_on_selector(selector, middle))
         return self.settled()
 
+    def double_click(self, selector):
+        """Slowly, so that the page has changed by the second."""
+        self.page.hover(selector)
+        for count in (1, 2):
+            self.page.mouse.down(click_count=count)
+            self.page.mouse.up(click_count=count)
+            self.settled()
+        return self
+
+    def box(self, selector):
+        return self.page.locator(selector).bounding_box()
+
+    def is_uncovered(self, selector):
+        """Whether all of an element is on the screen, with nothing over its middle."""
+        check = """element => {
+            const { left, top, right, bottom } = element.getBoundingClientRect();
+            const inside = left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
+            return inside && element.contains(document.elementFromPoint((left + right) / 2, (top + bottom) / 2));
+        }"""
+        return self.page.eval_on_selector(selector, check)
+
+    def other_games(self):
+        return self.page.locator("#records optgroup option").all_inner_texts()
+
+    def open_other(self, words):
+        [label] = [each for each in self.other_games() if words in each]
+        self.page.select_option("#records", label=label)
+        return self.settled()
+
+    def load_moves(self, moves, head="game: order_and_chaos"):
+        self.load(f"chaoszoo record 1\n{head}\nmoves: {moves}".encode())
+        expect(self.page.locator("#moves small")).to_have_count(len(moves.split()))
+        return self.settled().click("#to-end")
+
     def press(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)
@@ -35,7 +71,10 @@ class Seat:
         dialog.get_by_text(title, exact=True).click()
         for name, value in {"seat-0": players[0], "seat-1": players[1], **options}.items():
             field = dialog.locator(f"[name={name.replace('_text', '-text')}]")
-            if field.evaluate("field => field.tagName") == "SELECT":
+            field.evaluate("field => field.closest('details')?.setAttribute('open', '')")
+            if isinstance(value, bool):
+                field.set_checked(value)
+            elif field.evaluate("field => field.tagName") == "SELECT":
                 field.select_option(value)
             else:
                 field.fill(value)

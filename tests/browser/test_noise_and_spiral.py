@@ -59,7 +59,10 @@ def test_both_chaos_pieces_a_capture_and_conceding(seat):
     assert "may not cover a chaos piece" in seat.text("#notice")
     seat.click("#cell-b1")
     assert (seat.count(".art .static"), seat.count(".art .coil")) == (1, 1)
-    assert seat.click("#concede").text("#status") == "Spiral conceded. Player 2 wins."
+    assert seat.click("#concede").click("#confirm [data-close]").moves()[-1] != "concede"
+    assert (
+        seat.click("#concede").click("#confirm-yes").text("#status") == "Spiral conceded. Player 2 wins by concession."
+    )
 
 
 def test_on_a_phone_one_tap_previews_and_a_second_places(sit):

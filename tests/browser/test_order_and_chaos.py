@@ -31,7 +31,7 @@ def test_open_lines_the_winning_five_and_both_rounds_points(seat):
     assert seat.count(".art .thread") == 31
     seat.mark("Oa2", "Oa3", "Oa4", "Xf6", "Oa5")
     assert seat.text("#points").split()[-10:] == ["Player", "1", "30", "0", "30", "Player", "2", "0", "29", "29"]
-    assert seat.text("#status").endswith("Player 1 wins, 30 to 29.")
+    assert seat.text("#status").endswith("Player 1 wins the match, 30 to 29.")
 
 
 def test_the_keyboard_alone_plays_and_an_illegal_move_names_its_rule(seat):

@@ -94,6 +94,20 @@ def test_saved_games_follow_the_weights_and_not_the_path(checkpoints):
     assert blocks_saved_after("copy.safetensors") == 2
 
 
+@pytest.mark.parametrize(
+    ("player", "released_as", "reused"),
+    [
+        ("solver:50", "solver:50", False),
+        ("pretrained:1", "pretrained", True),
+        ("search:2:pretrained:1", "search:2:pretrained", True),
+    ],
+)
+def test_games_that_the_first_release_saved_count_only_for_the_same_player(tmp_path, player, released_as, reused):
+    play(Counting(released_as), save=tmp_path / "saved.jsonl", games=2)
+    play(player, save=tmp_path / "saved.jsonl", games=2)
+    assert len((tmp_path / "saved.jsonl").read_text().splitlines()) == 3 - reused
+
+
 @pytest.mark.parametrize("bytes_lost", [0, 1, 40])
 def test_it_resumes_without_playing_a_saved_game_again(tmp_path, bytes_lost):
     save, whole, resumed, again = tmp_path / "saved.jsonl", Counting(), Counting(), Counting()

@@ -20,16 +20,19 @@ def test_it_runs(tmp_path, monkeypatch):
     trials.check_losses_arrived(trials.run_as_a_user(NAME, tmp_path))
 
 
-def test_it_learns_and_ray_stays_on_this_machine(capsys, tmp_path, monkeypatch):
+def test_it_learns_each_seat_and_ray_stays_on_this_machine(capsys, tmp_path, monkeypatch):
     monkeypatch.setattr("ray.tune.trainable.trainable.DEFAULT_STORAGE_PATH", str(tmp_path))
     home = os.environ.get("HOME")
     with example.local_ray(1):
         config = example.ray.remote(lambda: (Path.home() / "ray_bootstrap_config.yaml").read_text())
         assert "type: local" in example.ray.get(config.remote())
         assert [node["NodeManagerAddress"] for node in example.ray.nodes()] in (["127.0.0.1"], ["::1"])
-        network = example.train("noise_and_spiral", 55, 1, 0)
+        for game in example.GAMES:
+            capsys.readouterr()
+            trials.check_it_learned(
+                example.train(game, 30 if game == "order_and_chaos" else 55, 1, 0), game, capsys.readouterr().out
+            )
     assert not example.ray.is_initialized() and os.environ.get("HOME") == home
-    trials.check_it_learned(network, capsys.readouterr().out)
 
 
 @pytest.mark.parametrize("forward", ["forward_exploration", "forward_train"])

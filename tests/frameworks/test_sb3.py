@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import warnings
 
 import gymnasium
@@ -6,6 +8,7 @@ import torch
 from frameworks import trials
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import VecNormalize
 
 from chaoszoo.evaluate import evaluate
 
@@ -27,14 +30,32 @@ def test_sb3s_vector_env_reaches_the_masks_and_the_opponent():
     assert [(~mask).nonzero()[0].tolist() for mask in envs.env_method("action_masks")] == [[7, 43]] * 2
 
 
+def test_normalised_observations_reach_the_update_as_they_were_acted_on():
+    envs = VecNormalize(make_vec_env("chaoszoo/OrderAndChaos-v0", 2, env_kwargs={"dtype": "float32"}))
+    model = example.MaskablePPO("MlpPolicy", envs, n_steps=8, batch_size=16, n_epochs=1, seed=0).learn(16)
+    assert (model.rollout_buffer.observations % 1 != 0).mean() > 0.05
+
+
+def test_workers_that_never_imported_chaoszoo_find_an_id_that_names_it():
+    code = """
+import functools, gymnasium
+from stable_baselines3.common.vec_env import SubprocVecEnv
+envs = SubprocVecEnv([functools.partial(gymnasium.make, "chaoszoo:chaoszoo/OrderAndChaos-v0")], "spawn")
+assert envs.reset().shape == (1, 6, 6, 8)
+envs.close()
+"""
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=600)
+
+
 def test_it_runs_and_what_it_saves_plays_as_it_did(tmp_path):
     output = trials.run_as_a_user(NAME, tmp_path, "--save", "agent.safetensors")
     policy = example.load("order_and_chaos", tmp_path / "agent.safetensors")
     assert str(evaluate(policy, game="order_and_chaos")) in output
 
 
-def test_it_learns(capsys):
-    trials.check_it_learned(example.train("noise_and_spiral", 25, ["random"], 0), capsys.readouterr().out)
+@trials.every_game
+def test_it_learns_each_seat(capsys, game):
+    trials.check_it_learned(example.train(game, 30, ["random", "self"], 0), game, capsys.readouterr().out)
 
 
 def test_the_update_masks_without_nan():

@@ -11,8 +11,9 @@ def test_it_runs(tmp_path):
     trials.run_as_a_user(NAME, tmp_path)
 
 
-def test_it_learns(capsys):
-    trials.check_it_learned(example.train("noise_and_spiral", 40), capsys.readouterr().out)
+@trials.every_game
+def test_it_learns_each_seat(capsys, game):
+    trials.check_it_learned(example.train(game, 60), game, capsys.readouterr().out)
 
 
 def test_a_loss_reaches_the_player_who_was_not_moving():

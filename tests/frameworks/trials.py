@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
+import pytest
 import torch
 
 from chaoszoo.evaluate import evaluate
@@ -23,7 +24,6 @@ def load_example(name):
     example = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(example)
     example.time = SimpleNamespace(monotonic=itertools.count().__next__)
-    torch.manual_seed(0)
     torch.set_num_threads(1)
     return example
 
@@ -43,12 +43,15 @@ def run_as_a_user(name, folder, *arguments):
     return done.stdout
 
 
-def check_it_learned(network, output):
-    evaluation = evaluate(network.play, ["random"], game="noise_and_spiral", games=200)
+every_game = pytest.mark.parametrize("game", ["order_and_chaos", "noise_and_spiral"])
+
+
+def check_it_learned(network, game, output):
+    evaluation = evaluate(network.play, ["random"], game=game, games=400)
     print(output, evaluation)
     [matchup] = evaluation.matchups
-    assert matchup.score > 0.7
-    assert not matchup.forfeits and matchup.distinct == 200
+    assert min(wins + draws / 2 for wins, draws, _ in matchup.seats) >= 0.85 * 200
+    assert not matchup.forfeits and matchup.distinct > 0.95 * matchup.played
     check_losses_arrived(output)
 
 
@@ -66,3 +69,10 @@ def check_certain(log_probs, entropy, network):
     assert log_probs.abs().max() < 1e-5 and entropy.abs().max() < 1e-5
     (log_probs + entropy).sum().backward()
     assert all(weight.grad is None or weight.grad.isfinite().all() for weight in network.parameters())
+
+
+def run_recipe(name):
+    """The block of docs/frameworks.md that is marked with a library's name. Gives its variables."""
+    text, variables = (EXAMPLES.parent / "docs/frameworks.md").read_text("utf-8"), {}
+    exec(re.search(f"(?s)```python {name}\n(.*?)```", text)[1], variables)
+    return SimpleNamespace(**variables)

@@ -71,7 +71,7 @@ def test_an_illegal_move_is_refused_and_the_games_go_on():
     with pytest.raises(IllegalMoveError):
         collector.collect(lambda observations, masks: masks.argmin(1), 1)
     assert (collector.collect("random", 1)[0].observations[0] == before.observations[-1]).all()
-    with pytest.raises(InputError, match="more than is free"):
+    with pytest.raises(InputError, match="has free"):
         Collector("noise_and_spiral", 2000).collect("random", 10**6)
 
 

@@ -1,7 +1,12 @@
 """`chaoszoo play`, `replay` and `draw`."""
 
+import re
+import signal
 import socket
+import subprocess
+import sys
 
+import httpx
 import pytest
 import uvicorn
 from PIL import Image, ImageChops, ImageSequence, ImageStat
@@ -120,3 +125,17 @@ def test_bad_arguments_are_refused_and_nothing_is_written(games, tmp_path, monke
     assert main([games if word == "GAMES" else word for word in arguments.split()]) != 0
     assert cause in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["games.txt"]
+
+
+def test_ctrl_c_ends_the_server_quietly_in_the_middle_of_a_search():
+    command = [sys.executable, "-m", "chaoszoo", "play", "mcts:1000000", "--port", "0", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
+        address = re.search(r"http\S+", server.stdout.readline())[0]
+        endless = {"game": "noise_and_spiral", "options": {"ko": False, "max_moves": 10**6}, "agent": "mcts:1000000"}
+        httpx.get(f"{address}api/setup", timeout=300, trust_env=False)
+        with pytest.raises(httpx.ReadTimeout):
+            httpx.post(f"{address}api/move", json=endless, timeout=1, trust_env=False)
+        server.send_signal(signal.SIGINT)
+        said = server.communicate(timeout=300)[1]
+    assert server.returncode == 0
+    assert [line for line in said.splitlines() if "compiling" not in line] == []

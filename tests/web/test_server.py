@@ -230,3 +230,12 @@ def test_a_search_holds_up_nothing_else_and_searches_are_limited():
         finally:
             slow.stop.set()
         assert sorted(search.result() for search in searches) == [200] * limits.MAX_SEARCHES + [429]
+
+
+def test_the_random_agent_never_concedes_on_the_page(client):
+    game = NOISE | {"options": {"board": "o o", "pieces": "six", "concede": True}, "agent": "random"}
+    assert {ask(client, "move", **game, seed=str(seed))["move"] for seed in range(40)} == {
+        "a1:111111",
+        "b1:111111",
+        "pass",
+    }

@@ -1,22 +1,21 @@
 """What a run keeps on disk."""
 
 import itertools
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from chaoszoo.agents.networks.checkpoints import RUN_CHECKPOINTS, RUN_CONFIG, RUN_FINAL
 from chaoszoo.errors import InputError
-from chaoszoo.files import StrPath
+from chaoszoo.files import StrPath, checked_path, locked
 
 _LOCK = ".lock"
 
 
 class RunFolder:
     def __init__(self, path: StrPath) -> None:
-        self.path = Path(path)
+        self.path = checked_path(path, "run folder")
         self.config = self.path / RUN_CONFIG
         self.state = self.path / "resume.safetensors"
         self.metrics = self.path / "metrics.csv"
@@ -33,20 +32,15 @@ class RunFolder:
             raise InputError(f"{self.path} already exists, and is never overwritten. Choose another --out{mend}.")
 
     def check_resumable(self) -> None:
-        if not self.config.is_file():
+        if not os.path.isfile(self.config):  # noqa: PTH113  (Path raises on a name that is too long)
             raise InputError(f"{self.path} is not a run folder: it has no config.toml. Check the path.")
         if not self.state.exists() and (self.final.exists() or self._kept()):
             raise InputError(f"{self.state} is missing. Start a new run from a checkpoint, with --from.")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The system frees the lock when the process ends, however it ends."""
         self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            held = FileLock(self.path / _LOCK).acquire(blocking=False)
-        except Timeout:
-            raise InputError(f"another process is training in {self.path}. Stop it, or wait for it to end.") from None
-        with held:
+        with locked(self.path / _LOCK, f"another process is training in {self.path}. Stop it, or wait for it to end."):
             for partial in [*self.path.glob(".*.partial"), *self._checkpoints.glob(".*.partial")]:
                 partial.unlink()
             yield
@@ -72,5 +66,5 @@ def unused_folder(name: str) -> Path:
 
 
 def _is_litter(file: Path) -> bool:
-    """What a run that was killed before it wrote anything leaves behind."""
-    return file.name == _LOCK or file.match(".*.partial")
+    """What macOS leaves behind, or a run that was killed before it wrote anything."""
+    return file.name in (_LOCK, ".DS_Store") or file.match(".*.partial") or file.match("._*")

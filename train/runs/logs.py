@@ -16,6 +16,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from tqdm import tqdm
 
 from chaoszoo.checks import printable
+from chaoszoo.files import naming
 from chaoszoo.train.runs.folder import RunFolder
 from chaoszoo.train.runs.metrics import SCORE, MetricsFile
 
@@ -53,9 +54,9 @@ class Monitor(ExitStack):
         super().__init__()
         self._show = show = show and folder is not None
         self._metrics = MetricsFile(folder.metrics, steps) if folder else None
-        log = folder.path / f"events.out.tfevents.{time.time_ns()}" if folder else Path(os.devnull)
+        self._log = folder.path / f"events.out.tfevents.{time.time_ns()}" if folder else Path(os.devnull)
         # TensorBoard's own writer has a thread, which would hide a full disk from the run.
-        self._writer = RecordWriter(self.enter_context(log.open("wb", buffering=0)))
+        self._writer = RecordWriter(self.enter_context(self._log.open("wb", buffering=0)))
         self._write(file_version="brain.Event:2")
         self._write(step=steps + 1, session_log=SessionLog(status=SessionLog.START))  # hides what a crash lost
         self._bar = self.enter_context(
@@ -90,4 +91,5 @@ class Monitor(ExitStack):
             self._bar.write(printable(line), file=sys.stderr)
 
     def _write(self, **fields: object) -> None:
-        self._writer.write(Event(wall_time=time.time(), **fields).SerializeToString())
+        with naming(self._log):
+            self._writer.write(Event(wall_time=time.time(), **fields).SerializeToString())

@@ -50,15 +50,17 @@ class Job:
         seed_torch(self.config.seed, device)
         return make_network(self.game, architecture, factory).to(device)
 
-    def make_opponent(self) -> Agent | None:
-        """From the run's own copy of its checkpoint, once there is one."""
-        if not (spec := self.config.against):
-            return None
-        frozen = f"{split_search(spec)[0]}{self.folder.opponent}"
-        opponent = make_agent(frozen if self.folder.opponent.exists() else spec, network=self.networks)
-        for game, _ in self.config.variant_games():
-            opponent.check(game)
-        return opponent
+    def make_opponents(self) -> list[Agent | None]:
+        """One for each variant. The run's own comes from the run's copy of its checkpoint, once there is one."""
+        usual = self.config.against
+        if usual and self.folder.opponent.exists():
+            usual = f"{split_search(usual)[0]}{self.folder.opponent}"
+        specs = [None if variant.meets_past else variant.against or usual for variant in self.config.variants]
+        agents = {spec: make_agent(spec, network=self.networks) if spec else None for spec in dict.fromkeys(specs)}
+        for spec, (game, _) in zip(specs, self.config.variant_games(), strict=True):
+            if agent := agents[spec]:
+                agent.check(game)
+        return [agents[spec] for spec in specs]
 
     def make_rivals(self) -> list[Agent]:
         """Those that the run is scored against."""
@@ -74,7 +76,7 @@ def run_rank(job: Job, ranks: Ranks, progress: bool = False, on_iteration: OnIte
     config, folder = dataclasses.replace(job.config, precision=machine.precision(job.config, ranks.device)), job.folder
     ranks.barrier()  # the others wait for the folder
     with machine.tuned(config.threads or 1, ranks.device), explained_shortage():
-        learner = Learner(config, job.make_network(ranks.device), job.make_opponent(), ranks)
+        learner = Learner(config, job.make_network(ranks.device), job.make_opponents(), ranks)
         if folder.state.exists():
             state.read_state(folder.state, learner)
             if ranks.leads and _passes_milestone(learner):  # a kill may have come between the two files

@@ -70,6 +70,8 @@ def tuned(threads: int, device: torch.device) -> Iterator[None]:
     # Once glibc has seen a block this large come and go, it keeps a minibatch's memory for the next one.
     np.empty(30 * 2**20, np.uint8)
     users_threads, users_flushing = torch.get_num_threads(), sys.float_info.min / 2 == 0
+    users_dtype = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float32)
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)  # the probabilities of bad moves get that small, and then slow
     on_gpu = device.type == "cuda"
@@ -78,9 +80,11 @@ def tuned(threads: int, device: torch.device) -> Iterator[None]:
             torch.random.fork_rng(devices=[device] * on_gpu),
             torch.cuda.device(device if on_gpu else -1),
             torch.enable_grad(),
+            torch.autocast(device.type, enabled=False),
         ):
             yield
     finally:
+        torch.set_default_dtype(users_dtype)
         torch.set_num_threads(users_threads)
         torch.set_flush_denormal(users_flushing)
         fused.release_memory()

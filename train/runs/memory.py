@@ -11,7 +11,7 @@ from chaoszoo.agents.networks import fused
 from chaoszoo.agents.networks.interface import Network
 from chaoszoo.envs.game import Game
 from chaoszoo.errors import InputError, TrainingError
-from chaoszoo.host import available_memory
+from chaoszoo.host import require_memory
 from chaoszoo.train.config import Config
 from chaoszoo.train.runs.ranks import Ranks
 from chaoszoo.train.self_play import SelfPlay
@@ -36,9 +36,9 @@ def check_memory(config: Config, network: Network, ranks: Ranks) -> None:
     on_device = rollouts + activations + 6 * _bytes(list(network.parameters()))
     if ranks.device.type == "cuda":
         torch.cuda.empty_cache()  # an earlier run's
-        _require(on_device, torch.cuda.mem_get_info(ranks.device)[0], "the GPU")
+        require_memory(on_device, "an iteration", _MEND, torch.cuda.mem_get_info(ranks.device)[0], "the GPU")
         on_device = 0
-    _require(here * (games + on_device) + (here - 1) * BYTES_PER_RANK, available_memory(), "this machine")
+    require_memory(here * (games + on_device) + (here - 1) * BYTES_PER_RANK, "an iteration", _MEND)
 
 
 @contextmanager
@@ -87,11 +87,3 @@ def _bytes(tensors: object) -> int:
     if isinstance(tensors, tuple | list):
         return sum(map(_bytes, tensors))
     return tensors.nbytes if isinstance(tensors, Tensor) else 0
-
-
-def _require(needed: float, there: float, place: str) -> None:
-    if needed > there:
-        raise InputError(
-            f"an iteration would take about {needed / 2**30:,.1f} GB, over the limit of "
-            f"{there / 2**30:,.1f} GB that {place} has free. {_MEND}"
-        )

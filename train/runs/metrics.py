@@ -4,11 +4,12 @@ import csv
 import io
 import math
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from chaoszoo.errors import InputError
-from chaoszoo.files import read_text, write_atomically
+from chaoszoo.files import append_whole, naming, read_text, write_atomically
 
 MAX_BYTES = 2**30
 SCORE = "score/"  # and then the opponent
@@ -26,12 +27,11 @@ class MetricsFile:
     def add(self, row: Mapping[str, float]) -> None:
         if not row.keys() <= set(self._columns):
             return self._rewrite([*read_metrics(self._path), row])
-        with self._path.open("ab") as file:
-            file.write(_lines([self._cells(row)]))
+        append_whole(self._path, [_lines([self._cells(row)])])
 
     def sync(self) -> None:
         """Before the run's state is saved, so that the state is never ahead of the rows."""
-        with self._path.open("ab") as file:
+        with naming(self._path), self._path.open("ab") as file:
             os.fsync(file.fileno())
 
     def _rewrite(self, rows: list[Row] | list[Mapping[str, float]]) -> None:
@@ -45,14 +45,16 @@ class MetricsFile:
 def read_metrics(path: Path) -> list[Row]:
     """A last line that a kill cut short is left out."""
     text = read_text(path, "metrics", MAX_BYTES)
-    lines = csv.reader(io.StringIO(text[: text.rfind("\n") + 1]))
+    heading = text.lstrip().partition("\n")[0]
+    separator = next((each for each in ",;\t" if re.search(f'(?i)(^|{each})[ "]*steps[ "]*({each}|$)', heading)), ",")
+    lines = csv.reader(io.StringIO(text[: text.rfind("\n") + 1]), delimiter=separator)
     rows, columns = [], list[str]()
     try:
         for cells in lines:
             if not "".join(cells).strip():
                 continue
             if not columns:
-                columns = [cell.strip() for cell in cells]
+                columns = ["steps" if cell.strip().lower() == "steps" else cell.strip() for cell in cells]
                 continue
             rows.append({tag: float(cell) for tag, cell in zip(columns, cells, strict=True) if cell.strip()})
             rising = rows[-1]["steps"] > (rows[-2]["steps"] if len(rows) > 1 else -1)

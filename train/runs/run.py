@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from chaoszoo import checks
-from chaoszoo.agents.names import make_agent, split_search
-from chaoszoo.agents.networks.agent import NetworkAgent, shipped_checkpoint
+from chaoszoo.agents.names import is_built_in, make_agent, split_search
+from chaoszoo.agents.networks.agent import NetworkAgent, PretrainedAgent
 from chaoszoo.agents.networks.checkpoints import BUILT_IN, file_of, read_info
 from chaoszoo.agents.networks.factories import Networks, NetworkSpec, find_factory, listed, name_of, same_network
 from chaoszoo.errors import InputError
@@ -138,7 +138,7 @@ def _start(asked: Job, ranks: Ranks, is_new: bool, progress: bool, on_iteration:
 def _prepare(job: Job, ranks: Ranks) -> None:
     """Try the network and the other agents, which also compiles them."""
     with machine.tuned(job.config.threads or 1, ranks.device), explained_shortage():
-        job.make_opponent()
+        job.make_opponents()
         job.make_rivals()
         check_memory(job.config, job.make_network(ranks.device), ranks)
 
@@ -146,7 +146,7 @@ def _prepare(job: Job, ranks: Ranks) -> None:
 def _join(job: Job, ranks: Ranks) -> launch.Work:
     """In each of the other ranks."""
     with machine.tuned(1, ranks.device):
-        job.make_opponent()
+        job.make_opponents()
         try_network(job.make_network(ranks.device), job.config.variant_games()[0][0])
     return functools.partial(run_rank, job)
 
@@ -193,11 +193,8 @@ def _fill_folder(job: Job) -> None:
 
 
 def _path(checkpoint: str, config: Config) -> Path:
-    return (
-        shipped_checkpoint(config.made_game())
-        if checkpoint.strip().lower() == "pretrained"
-        else Path(file_of(checkpoint))
-    )
+    agent = make_agent(checkpoint) if is_built_in(checkpoint.strip().lower()) else None
+    return agent.checkpoint(config.made_game()) if isinstance(agent, PretrainedAgent) else Path(file_of(checkpoint))
 
 
 def _shape_of(checkpoint: Path, config: Config, asked: dict[str, Any], networks: Networks) -> dict[str, Any]:

@@ -43,7 +43,9 @@ def write_state(path: StrPath, learner: Learner, games: Arrays) -> None:
         for number, state in learner.optimiser.state_dict()["state"].items()
         for name, tensor in state.items()
     }
-    arrays = {**get_weights(learner.network), **optimiser, **games}
+    selves = learner.past.weights if learner.past else []
+    past = {f"past.{number}.{name}": array for number, each in enumerate(selves) for name, array in each.items()}
+    arrays = {**get_weights(learner.network), **optimiser, **games, **past}
     write_checkpoint(path, _info(learner), arrays, iterations=learner.iterations, seconds=learner.seconds)
 
 
@@ -55,6 +57,8 @@ def read_state(path: StrPath, learner: Learner) -> None:
         learner.seconds = float(description["seconds"])
         _restore_optimiser(learner.optimiser, _under("optimiser.", arrays))
         _restore_games(learner, _under("games.", arrays))
+        while learner.past and (weights := _under(f"past.{len(learner.past.weights)}.", arrays)):
+            learner.past.weights.append(weights)
     except (KeyError, IndexError, RuntimeError, TypeError, ValueError):
         raise InputError(
             f"{path} doesn't fit the run's config. Undo any change to config.toml, "

@@ -1,50 +1,22 @@
 // What a network and a solver make of the position on show.
 
-import { ask, recordOf } from "./api.js";
+import { Inquiry, recordOf } from "./api.js";
 import { byId, fill, html, percent, signed } from "./dom.js";
+import { displayed } from "./names.js";
+import { tab } from "./storage.js";
 
 const MOVES_LISTED = 4;
-
-/** One kind of question. It has one request out at a time, so stepping quickly piles up no work. */
-class Inquiry {
-  #wanted = null;
-  #answered = null;
-  #answer = null;
-  #out = false;
-
-  constructor(route, onAnswer) {
-    Object.assign(this, { route, onAnswer });
-  }
-
-  /** The answer, `{error}`, or null while it is awaited. */
-  about(question) {
-    this.#wanted = question && JSON.stringify(question);
-    if (!question) return null;
-    if (this.#wanted === this.#answered) return this.#answer;
-    if (!this.#out) this.#send(question);
-    return null;
-  }
-
-  async #send(question) {
-    const asked = this.#wanted;
-    this.#out = true;
-    this.#answer = await ask(this.route, question).catch((error) => ({ error: error.message }));
-    [this.#answered, this.#out] = [asked, false];
-    this.onAnswer();
-  }
-}
 
 export class Analysis {
   #kind = null;
 
-  constructor(table, storage, onChange) {
+  constructor(table, onChange) {
     this.table = table;
     this.network = new Inquiry("assessment", onChange);
     this.solver = new Inquiry("solution", onChange);
-    byId("analyse").checked = storage.recall("analyse") ?? false;
-    byId("analyst").onchange = onChange;
-    byId("analyse").onchange = (event) => {
-      storage.keep("analyse", event.target.checked);
+    byId("analyse").checked = tab.recall("analysis")?.on ?? false;
+    byId("analyse").onchange = byId("analyst").onchange = () => {
+      tab.keep("analysis", { on: byId("analyse").checked, analyst: byId("analyst").value });
       onChange();
     };
   }
@@ -53,13 +25,11 @@ export class Analysis {
   show(kind) {
     const { table } = this;
     const on = byId("analyse").checked;
-    if (kind !== this.#kind)
-      fill(
-        byId("analyst"),
-        kind.analysts.map((name) => html("option", { value: name }, name)),
-      );
+    const option = (name) => html("option", { value: name, selected: name === tab.recall("analysis")?.analyst }, displayed(name));
+    if (kind !== this.#kind) fill(byId("analyst"), kind.analysts.map(option));
     this.#kind = kind;
-    byId("analyst").hidden = !on;
+    byId("analyst").hidden = byId("explain").hidden = !on;
+    byId("findings").classList.toggle("solvable", kind.solvable);
     if (!on || table.mover === null) {
       fill(byId("findings"), on && html("p", { class: "note" }, "There is no move to weigh here."));
       return null;

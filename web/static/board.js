@@ -1,6 +1,8 @@
 // The board and the tools beside it: pointing by mouse, touch or keyboard, for any game.
 
 import { byId, fill, placed, svg } from "./dom.js";
+import { isEcho } from "./echoes.js";
+import { Zoom } from "./zoom.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const WHEEL_PAUSE = 140; // milliseconds between turns, since a trackpad sends a stream
@@ -11,7 +13,11 @@ export class Board {
   /** What the player is about to put down. Each game has its own kind. */
   hand = null;
   #element = byId("board");
-  #layers = Object.fromEntries(["art", "hints", "preview", "cells"].map((name) => [name, svg("g", { class: name })]));
+  #layers = Object.fromEntries(["art", "cells", "hints", "preview"].map((name) => [name, svg("g", { class: name })]));
+  #zoom = new Zoom();
+  #aimed = null; // the move of a hint under the pointer
+  #onlyPointed = false; // at the last click
+  #justPlayed = false; // at the cursor, with no key or movement since
   #scene = null;
   #drawn = null;
   #kind = null;
@@ -23,10 +29,10 @@ export class Board {
     this.table = table;
     const element = this.#element;
     element.append(...Object.values(this.#layers));
-    element.onpointerdown = (event) => (this.#touching = event.pointerType !== "mouse");
-    element.onpointermove = (event) => event.pointerType === "mouse" && this.#point(this.#cellOf(event));
+    element.addEventListener("pointerdown", (event) => (this.#touching = event.pointerType !== "mouse"));
+    element.onpointermove = (event) => event.pointerType === "mouse" && this.#pointAt(event);
     element.onpointerleave = (event) => event.pointerType === "mouse" && this.#point(null);
-    element.onclick = (event) => this.#press(this.#cellOf(event));
+    element.onclick = (event) => this.#press(event);
     element.oncontextmenu = (event) => this.#turn(event, 1);
     element.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     element.onkeydown = (event) => this.#key(event);
@@ -38,16 +44,18 @@ export class Board {
     const { table } = this;
     if (kind !== this.#kind) [this.#kind, this.hand, this.cursor] = [kind, new kind.Hand(table, this), null];
     if (table.view !== this.#drawn) this.redraw();
+    this.#aimed = findings && this.#aimed;
     this.#element.classList.toggle("playable", table.personToMove);
     fill(this.#layers.hints, findings && kind.hints(this.#scene.cells, findings));
     this.refresh();
   }
 
   redraw() {
-    this.#drawn = this.table.view;
+    [this.#drawn, this.#aimed] = [this.table.view, null];
     this.#scene = this.hand.scene();
     const { viewBox, art, cells, outline } = this.#scene;
     this.#element.setAttribute("viewBox", viewBox);
+    this.#zoom.fit();
     fill(this.#layers.art, art);
     const target = ({ name, label }) => ({ id: `cell-${name}`, role: "option", "aria-label": label, d: outline });
     fill(
@@ -61,36 +69,46 @@ export class Board {
   refresh() {
     const { cursor } = this;
     const ring = cursor && placed(cursor, svg("path", { class: "cursor", d: this.#scene.outline }));
-    fill(this.#layers.preview, cursor && this.table.personToMove && this.hand.preview(cursor), ring);
+    fill(this.#layers.preview, cursor && this.table.personToMove && this.hand.preview(cursor, this.#aimed), ring);
     this.#element.setAttribute("aria-activedescendant", cursor ? `cell-${cursor.name}` : "");
     fill(byId("tools"), this.hand.tools());
   }
 
   playAtCursor() {
-    if (this.table.betweenRounds) return this.table.nextRound();
-    this.table.play(this.hand.moveAt(this.cursor));
+    this.table.play(this.#aimed ?? this.hand.moveAt(this.cursor));
+    this.#justPlayed = true;
     if (this.#touching) this.#point(null);
-  }
-
-  #cellOf(event) {
-    return this.#scene?.cells.find((cell) => `cell-${cell.name}` === event.target.id) ?? null;
   }
 
   #middle() {
     return this.#scene?.cells[Math.floor(this.#scene.cells.length / 2)] ?? null;
   }
 
-  #point(cell, column = cell?.x) {
-    if (cell === this.cursor) return;
-    [this.cursor, this.#column] = [cell, column];
+  #point(cell, column = cell?.x, aimed = null) {
+    if (cell === this.cursor && aimed === this.#aimed) return;
+    [this.cursor, this.#column, this.#aimed] = [cell, column, aimed];
+    this.#justPlayed = false;
     this.refresh();
   }
 
+  /** A hint that is marked with `data-cell` and `data-move` stands for that move, whatever is in hand. */
+  #pointAt({ target }) {
+    const hint = target.closest("[data-move]")?.dataset;
+    const name = hint?.cell ?? target.id.replace("cell-", "");
+    const cell = this.#scene?.cells.find((each) => each.name === name) ?? null;
+    this.#point(cell, cell?.x, hint?.move);
+  }
+
   /** A finger can't hover, so where there is a choice to make, its first tap only points. */
-  #press(cell) {
-    const onlyPoints = cell && this.#touching && cell !== this.cursor && this.hand.needsPreview(cell);
-    this.#point(cell);
-    if (cell && !onlyPoints) this.playAtCursor();
+  #press(event) {
+    if (isEcho() && !this.#onlyPointed) return;
+    const before = this.cursor;
+    this.#pointAt(event);
+    const { cursor, table } = this;
+    const ready = table.personToMove && !table.changing;
+    this.#onlyPointed = ready && cursor && this.#touching && cursor !== before && this.hand.needsPreview(cursor);
+    if (!ready && this.#touching) this.#point(null); // or a second hasty tap would confirm a preview that nobody saw
+    if (ready && cursor && !this.#onlyPointed) this.playAtCursor();
   }
 
   #turn(event, step) {
@@ -109,10 +127,13 @@ export class Board {
   #key(event) {
     if (!this.#scene || event.altKey || event.ctrlKey || event.metaKey) return;
     const confirms = event.key === "Enter" || event.key === " ";
+    this.#justPlayed &&= confirms;
     if (!confirms && !ARROWS[event.key]) return;
     event.preventDefault();
     this.#touching = false;
     if (!this.cursor) this.#point(this.#middle());
+    else if (confirms && this.table.betweenRounds) this.table.nextRound();
+    else if (confirms && this.#justPlayed && this.hand.needsPreview(this.cursor)) return; // it would answer itself
     else if (confirms) this.playAtCursor();
     else this.#walk(...ARROWS[event.key]);
   }
@@ -125,5 +146,6 @@ export class Board {
     const nearer = (a, b) => (a.y - b.y) * down || Math.abs(a.x - aim) - Math.abs(b.x - aim);
     const [next] = this.#scene.cells.filter(ahead).sort(nearer);
     if (next) this.#point(next, down ? aim : next.x);
+    this.#zoom.follow();
   }
 }

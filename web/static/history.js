@@ -11,6 +11,7 @@ export class History {
     byId("to-end").onclick = () => table.goTo(table.game.moves.length);
     byId("slider").oninput = (event) => table.goTo(event.target.valueAsNumber);
     byId("undo").onclick = () => table.undo();
+    byId("redo").onclick = () => table.redo();
     byId("pause").onclick = () => table.pause(!table.game.paused);
     new ResizeObserver(() => this.#scroll()).observe(byId("moves"));
   }
@@ -22,9 +23,11 @@ export class History {
     for (const id of ["to-start", "back"]) byId(id).ariaDisabled = at === 0;
     for (const id of ["forward", "to-end"]) byId(id).ariaDisabled = table.atEnd;
     byId("undo").ariaDisabled = table.undoTo < 0;
+    byId("redo").ariaDisabled = !table.canRedo;
     byId("pause").hidden = !table.watching || table.shown.result !== null;
     byId("pause").textContent = paused ? "Resume" : "Pause";
-    Object.assign(byId("slider"), { max: moves.length, value: at });
+    // While changes wait, the slider is ahead of the table, and the next key must go on from where it is.
+    if (!table.changing) Object.assign(byId("slider"), { max: moves.length, value: at });
 
     fill(
       byId("moves"),

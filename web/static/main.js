@@ -1,15 +1,16 @@
 // Starts the page, and draws it again whenever the table changes.
 
 import { Analysis } from "./analysis.js";
-import { ask } from "./api.js";
+import { ask, serverReturns, Unavailable } from "./api.js";
 import { Board } from "./board.js";
 import { byId, html, say } from "./dom.js";
+import { ignoreEchoes } from "./echoes.js";
 import { listenForKeys, showRules } from "./help.js";
 import { History } from "./history.js";
 import { freshSeed, NewGame } from "./new_game.js";
 import { Players } from "./players.js";
 import { Records } from "./records.js";
-import { Storage } from "./storage.js";
+import { browser, tab } from "./storage.js";
 import { Table } from "./table.js";
 
 /** A kind of game: what the server says of it, joined to its own module in games/. */
@@ -23,31 +24,30 @@ async function loadKind(game) {
 }
 
 async function start() {
-  const setup = await ask("setup");
+  const setup = await ask("setup").catch(serverReturns);
   const loaded = await Promise.allSettled(setup.games.map(loadKind)); // one game's broken page spoils no other's
   for (const { reason } of loaded) if (reason) console.error(reason);
   const kinds = Object.fromEntries(loaded.flatMap(({ value }) => (value ? [value] : [])));
   if (!kinds[setup.game]) throw new Error(`The page of ${setup.game} didn't load. Check its index.js.`);
-  const storage = new Storage(setup.launch);
-  const table = new Table();
+  const table = new Table(kinds);
   const board = new Board(table);
-  const players = new Players(table, new NewGame(table, kinds));
+  const players = new Players(table, new NewGame(table));
   const history = new History(table);
-  const records = new Records(table, storage, setup);
-  const analysis = new Analysis(table, storage, showBoard);
-  const kind = () => kinds[table.game.game];
+  const records = new Records(table, setup);
+  const analysis = new Analysis(table, showBoard);
 
   function showBoard() {
-    board.show(kind(), analysis.show(kind()));
+    board.show(table.kind, analysis.show(table.kind));
   }
 
   function show() {
-    say(byId("notice"), table.notice);
+    say(byId("notice"), table.game ? (table.kind.plainWords?.(table.notice) ?? table.notice) : table.notice);
+    for (const part of document.querySelectorAll("nav, #side")) part.inert = !table.game;
     if (!table.game) return;
-    storage.keep("game", table.game);
-    document.title = `${kind().title} · chaoszoo`;
-    say(byId("title"), kind().title);
-    players.show(kind());
+    for (const storage of [tab, browser]) storage.keep("game", { launch: setup.launch, value: table.game });
+    document.title = `${table.kind.title} · chaoszoo`;
+    say(byId("title"), table.kind.title);
+    players.show(table.kind);
     history.show();
     records.show();
     showBoard();
@@ -56,19 +56,32 @@ async function start() {
 
   table.addEventListener("change", show);
   table.addEventListener("busy", () => (document.querySelector("main").ariaBusy = true));
-  byId("show-rules").onclick = () => showRules(kind());
-  byId("notice").onclick = () => table.tell("");
+  byId("show-rules").onclick = () => showRules(table);
+  byId("explain").onclick = () => showRules(table, "rules-analysis");
+  byId("notice-bar").onclick = () => table.tell("");
   for (const button of document.querySelectorAll("[data-close]"))
     button.onclick = () => button.closest("dialog").close();
+  ignoreEchoes();
   listenForKeys(table, board);
 
-  const kept = storage.recall("game");
-  if (kinds[kept?.game]) await table.open(kept);
-  if (table.game) return;
+  while ((await openFirstGame(table, records, setup)) instanceof Unavailable) await serverReturns();
+}
+
+/** The game that this tab had, or the one that was left unfinished. Other arguments ask for another game. */
+async function openFirstGame(table, records, setup) {
+  const own = tab.recall("game");
+  const { launch, value: kept } = own ?? browser.recall("game") ?? {};
+  const isWanted = own || (!kept?.result && !setup.records.length);
+  const goesOn = launch === setup.launch && isWanted;
+  // One with no `id` is from the first release, which had no shelf. Opening it puts it there.
+  if (table.kinds[kept?.game] && (goesOn || !kept.id)) {
+    const error = await table.reopen(kept, kept.paused || !goesOn);
+    if (error instanceof Unavailable || (goesOn && !error)) return error;
+  }
   if (setup.records.length) return records.open(setup.number);
-  const first = kinds[setup.game];
+  const first = table.kinds[setup.game];
   const options = { ...first.options, ...setup.options };
-  await table.open({ game: first.name, options, seed: freshSeed(), players: first.players(setup.opponent) });
+  return table.open({ game: first.name, options, seed: freshSeed(), players: first.players(setup.opponent) });
 }
 
 start().catch((error) => say(byId("status"), error.message));

@@ -1,5 +1,6 @@
 // The dialog that starts a game.
 
+import { Inquiry } from "./api.js";
 import { byId, fill, html } from "./dom.js";
 import { seatMenu } from "./players.js";
 
@@ -9,12 +10,14 @@ export class NewGame {
   #kind = null;
   #fields = [];
   #menus = [];
+  #touched = new Set(); // the fields that the player has set
+  #trial = new Inquiry("position", () => this.#preview());
 
-  constructor(table, kinds) {
-    Object.assign(this, { table, kinds });
+  constructor(table) {
+    Object.assign(this, { table, kinds: table.kinds });
     byId("new-game").onclick = () => this.open();
     const form = byId("setup").querySelector("form");
-    form.onchange = () => this.#hideIdleFields();
+    form.oninput = (event) => this.#follow(event.target);
     form.onsubmit = (event) => {
       event.preventDefault();
       this.#start();
@@ -44,7 +47,7 @@ export class NewGame {
     const options = same ? game.options : kind.options;
     const agents = (same && !game.number ? game.players : kind.players(kind.agents[0])).map((player) => player.agent);
     const [main, more] = [kind.fields, kind.moreFields].map((fields) => fields.map((field) => field(options)));
-    [this.#kind, this.#fields] = [kind, [...main, ...more]];
+    [this.#kind, this.#fields, this.#touched] = [kind, [...main, ...more], new Set()];
     this.#menus = agents.map((agent, seat) => seatMenu({ name: `seat-${seat}` }, kind.agents, agent));
 
     const [first, second] = this.#menus;
@@ -61,28 +64,53 @@ export class NewGame {
       more.map((field) => field.element),
     );
     byId("setup-more").hidden = more.length === 0;
-    byId("setup-error").textContent = "";
-    this.#hideIdleFields();
+    this.#follow(null);
   }
 
   #read(fields) {
     return Object.fromEntries(fields.map((field) => [field.name, field.read()]));
   }
 
-  #hideIdleFields() {
+  get #options() {
+    return this.#read(this.#fields.filter((field) => !field.element.hidden));
+  }
+
+  /** Bring the rest of the form in line with an input that has changed. */
+  #follow(input) {
+    const changed = this.#fields.find((field) => field.element.contains(input));
+    this.#touched.add(changed);
+    this.#fields.find((field) => field.name === changed?.resets?.() && !this.#touched.has(field))?.reset();
     const options = this.#read(this.#fields);
     for (const { element, applies } of this.#fields) element.hidden = applies?.(options) === false;
+    byId("setup-error").textContent = "";
+    this.#preview();
+  }
+
+  #preview() {
+    const kind = this.#kind;
+    const answer = this.#trial.about(kind.preview && { game: kind.name, options: this.#options });
+    byId("setup-preview").hidden = !kind.preview;
+    if (answer) fill(byId("setup-preview"), answer.error ? this.#inOwnWords(answer.error) : kind.preview(answer));
+  }
+
+  /** The server names an option as a program would, at the start of its message. */
+  #fieldNamedIn(message) {
+    return this.#fields.find(({ name }) => message.toLowerCase().startsWith(`${name} `));
+  }
+
+  #inOwnWords(message) {
+    const field = this.#fieldNamedIn(message);
+    return field ? `“${field.label}”${message.slice(field.name.length)}` : message;
   }
 
   async #start() {
-    const options = this.#read(this.#fields.filter((field) => !field.element.hidden));
     const players = this.#menus.map((menu) => ({ agent: menu.value || null, name: null }));
-    const refusal = await this.table.open({ game: this.#kind.name, options, seed: freshSeed(), players });
-    if (refusal) {
-      byId("setup-error").textContent = refusal;
-      this.table.tell("");
-    } else {
-      byId("setup").close();
-    }
+    const error = await this.table.open({ game: this.#kind.name, options: this.#options, seed: freshSeed(), players });
+    if (!error) return byId("setup").close();
+    this.table.tell("");
+    byId("setup-error").textContent = this.#inOwnWords(error.message);
+    const culprit = this.#fieldNamedIn(error.message)?.element;
+    byId("setup-more").open ||= byId("setup-more").contains(culprit ?? null);
+    culprit?.querySelector("input, select").focus();
   }
 }

@@ -1,6 +1,7 @@
 // The players' cards, and the line that says how the game stands.
 
 import { byId, fill, html, say } from "./dom.js";
+import { displayed, shownNames, verdict } from "./names.js";
 
 /** A menu of who can take a seat. The value "" is a person. */
 export function seatMenu(attributes, agents, chosen, person = "A person") {
@@ -12,10 +13,13 @@ export function seatMenu(attributes, agents, chosen, person = "A person") {
     html(
       "optgroup",
       { label: "Agents" },
-      agents.map((agent) => option(agent, agent)),
+      agents.map((agent) => option(agent, displayed(agent))),
     ),
   );
 }
+
+/** In a game of several rounds, the last round and the whole may have different winners. */
+const prize = (shown) => (shown.rounds.length ? "the match" : "");
 
 export class Players {
   #seated = "";
@@ -37,7 +41,7 @@ export class Players {
       card.classList.toggle("to-move", table.mover === seat);
       card.classList.toggle("winner", won);
       fill(card.querySelector(".emblem"), emblem);
-      fill(card.querySelector(".role"), role, won && html("mark", {}, "wins"));
+      fill(card.querySelector(".role"), role, won && html("mark", {}, `wins ${prize(table.shown)}`.trim()));
       fill(card.querySelector(".details"), details);
       fill(card.querySelector(".score"), table.view.scores[seat]);
     });
@@ -46,13 +50,13 @@ export class Players {
 
   #build(kind) {
     const { table } = this;
-    this.#cards = table.game.players.map(({ agent, name }, seat) => {
+    this.#cards = table.game.players.map(({ agent }, seat) => {
       const onchange = (event) => table.seat(seat, event.target.value || null);
       const menu = { id: `seat-${seat}`, "aria-label": `Player ${seat + 1}`, onchange };
       return html(
         "div",
         { class: "player" },
-        seatMenu(menu, kind.agents, agent, agent ? (name ?? undefined) : table.names[seat]),
+        seatMenu(menu, kind.agents, agent, agent ? undefined : shownNames(table.game, false)[seat]),
         ["emblem", "role", "details", "score"].map((part) => html("span", { class: part })),
       );
     });
@@ -70,14 +74,9 @@ export class Players {
   #standing(kind) {
     const { table } = this;
     const { names, view, shown, game } = table;
-    const doing = (seat, verb) => `${names[seat]} ${verb}${names[seat] === "You" ? "" : "s"}`;
     if (shown.result) {
-      const { winner, reason, scores } = shown.result;
-      const verdict = winner === null ? "A draw" : doing(winner, "win");
-      const tally =
-        reason === "concede" || reason === "forfeit" ? "" : `, ${scores[winner ?? 0]} to ${scores[1 - (winner ?? 0)]}`;
-      const ending = reason === "forfeit" ? `Forfeited by the illegal move ${game.moves.at(-1)}.` : kind.ending(view);
-      return [`${ending} ${verdict}${tally}.`, "Play again", () => this.newGame.open()];
+      const ending = shown.result.reason === "forfeit" ? `${game.moves.at(-1)} was illegal.` : kind.ending(view);
+      return [`${ending} ${verdict(shown.result, names, prize(shown))}.`, "Play again", () => this.newGame.open()];
     }
     if (table.betweenRounds)
       return [kind.ending(view), `Start round ${shown.rounds.length + 1}`, () => table.nextRound()];

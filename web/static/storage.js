@@ -1,24 +1,26 @@
-// What a tab keeps across a reload. A server started with other arguments begins afresh.
+// What the browser keeps: `tab` across a reload, and `browser` for every tab and across restarts.
 
-export class Storage {
-  constructor(launch) {
-    this.launch = launch;
-  }
+function store(area) {
+  return {
+    recall(name) {
+      try {
+        return JSON.parse(window[area].getItem(name));
+      } catch {
+        return null;
+      }
+    },
 
-  recall(name) {
-    try {
-      const kept = JSON.parse(sessionStorage.getItem(name));
-      return kept?.launch === this.launch ? kept.value : null;
-    } catch {
-      return null;
-    }
-  }
-
-  keep(name, value) {
-    try {
-      sessionStorage.setItem(name, JSON.stringify({ launch: this.launch, value }));
-    } catch (error) {
-      console.warn("This won't outlast a reload:", error); // storage is full or turned off
-    }
-  }
+    keep(name, value) {
+      try {
+        window[area].setItem(name, JSON.stringify(value));
+        return true;
+      } catch (error) {
+        console.warn("This won't outlast a reload:", error); // storage is full or turned off
+        return false;
+      }
+    },
+  };
 }
+
+export const tab = store("sessionStorage");
+export const browser = store("localStorage");

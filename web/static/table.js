@@ -1,35 +1,41 @@
 // The game on the table, and every way to change it. A change counts only once the server accepts it.
 
-import { ask, recordOf } from "./api.js";
+import { ask, recordOf, serverReturns, sleep, Unavailable } from "./api.js";
+import { occupant, PERSON, shownNames } from "./names.js";
+import { Shelf } from "./shelf.js";
 
 const PACE = { sameMover: 120, watching: 600, betweenRounds: 2200 }; // milliseconds, so that people can follow
-
-const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+const FRESH = { moves: [], forfeited: false, forced: [], authors: [], at: 0, paused: false, roundSeen: null, number: null };
 
 /** Sends "busy" when it starts on a change, and "change" when there is something new to show. */
 export class Table extends EventTarget {
   /**
-   * A record, with: `at`, how many moves are shown; `players`, each `{agent, name}`; `paused`; `roundSeen`, the
-   * value of `at` whose finished round has been dismissed; and `number`, its place in a file if it came from one.
+   * A record, with: `id`, which its variations share; `at`, how many moves are shown; `players`, each `{agent, name}`;
+   * `movers` and `authors`, the seat and the maker of each move; `starters`, the authors of moves that name none;
+   * `result`; `paused`; `roundSeen`, the value of `at` whose finished round has been dismissed; and `number`, its
+   * place in a file while it is as the file has it.
    */
   game = null;
   /** The server's account of the position after `game.at` moves. */
   shown = null;
   notice = "";
+  shelf = new Shelf();
   #queue = Promise.resolve();
   #queued = 0;
   #thought = null;
 
-  /** As a record gives them. */
-  get ownNames() {
-    const alone = this.game.players.filter((player) => !player.agent).length === 1;
-    return this.game.players.map(({ agent, name }, seat) => agent ?? name ?? (alone ? "You" : `Player ${seat + 1}`));
+  /** `kinds` are the games' modules, by name. */
+  constructor(kinds) {
+    super();
+    this.kinds = kinds;
   }
 
-  /** As the page gives them: never twice the same. */
+  get kind() {
+    return this.kinds[this.game.game];
+  }
+
   get names() {
-    const [first, second] = this.ownNames;
-    return first === second ? [`${first} 1`, `${second} 2`] : [first, second];
+    return shownNames(this.game, this.shown.result !== null);
   }
 
   /** Whether the last move ended a round whose board is still on show. */
@@ -62,25 +68,43 @@ export class Table extends EventTarget {
     return this.mover !== null && !this.personToMove && this.atEnd && !this.game.paused;
   }
 
+  /** Whether what is on show is about to change. */
+  get changing() {
+    return this.#queued > 0;
+  }
+
   get busy() {
-    return this.#queued > 0 || this.thinking;
+    return this.changing || this.thinking;
   }
 
-  /** Put another game on the table. Resolves to the reason if the server refuses it. */
+  /** Put another game on the table. Resolves to the error if the server refuses it. */
   open(game) {
-    return this.#change(() => ({ moves: [], at: 0, forfeited: false, paused: false, roundSeen: null, ...game }));
+    return this.#act(() => ({ ...FRESH, id: Math.random(), starters: game.players.map(occupant), ...game }));
   }
 
+  /** A game that was kept. Its agents wait to be resumed, and one that this server lacks gives way to a person. */
+  async reopen(game, paused = true) {
+    const isGone = ({ agent }) => agent && !this.kinds[game.game].agents.includes(agent);
+    const players = game.players.map((player) => (isGone(player) ? { agent: null, name: null } : player));
+    const error = await this.open({ ...game, players, paused });
+    const gone = game.players.find(isGone)?.agent;
+    if (gone && !error) this.tell(`${gone} isn't on offer now, so a person has its seat. Choose another on its card.`);
+    return error;
+  }
+
+  /** A move counts only in the position that the player saw as they made it. */
   play(move) {
-    return this.#change(() => this.personToMove && this.#followedBy(move));
+    if (!this.personToMove) return;
+    const seen = this.#question();
+    return this.#act(() => this.personToMove && this.#question() === seen && this.#followedBy(move, PERSON));
   }
 
   goTo(at) {
-    return this.#change(() => this.#showing(at));
+    return this.#act(() => this.#showing(at));
   }
 
   step(moves) {
-    return this.#change(() => this.#showing(this.game.at + moves));
+    return this.#act(() => this.#showing(this.game.at + moves));
   }
 
   /** How many moves an undo would leave: it takes back a person's last move, or any if both are agents. */
@@ -90,28 +114,44 @@ export class Table extends EventTarget {
   }
 
   undo() {
-    return this.#change(() => {
+    return this.#act(() => {
       const at = this.undoTo;
-      return at >= 0 && { ...this.#cutTo(at), paused: this.watching };
+      return at >= 0 && { ...cut(this.game, at), paused: this.watching };
+    });
+  }
+
+  get canRedo() {
+    return this.atEnd && this.shelf.continuation(this.game) !== undefined;
+  }
+
+  /** Put back what an undo took. */
+  redo() {
+    return this.#act(() => {
+      if (!this.canRedo) return false;
+      const { players, at } = this.game;
+      const line = this.shelf.continuation(this.game);
+      const turn = line.movers.findIndex((seat, index) => index > at && (this.watching || !players[seat].agent));
+      const restored = turn < 0 ? { ...line, at: line.moves.length } : cut(line, turn);
+      return { ...restored, players, roundSeen: null, number: null, paused: this.watching };
     });
   }
 
   nextRound() {
-    return this.#change(() => ({ ...this.game, roundSeen: this.game.at }));
+    return this.#act(() => ({ ...this.game, roundSeen: this.game.at }));
   }
 
   pause(paused) {
-    return this.#change(() => ({ ...this.game, paused, at: paused ? this.game.at : this.game.moves.length }));
+    return this.#act(() => ({ ...this.game, paused, at: paused ? this.game.at : this.game.moves.length }));
   }
 
-  /** Drop the moves after the one shown, so that an agent plays on from here. */
+  /** Set aside the moves after the one shown, so that an agent plays on from here. */
   playOn() {
-    return this.#change(() => ({ ...this.#cutTo(this.game.at), paused: false }));
+    return this.#act(() => ({ ...cut(this.game, this.game.at), paused: false }));
   }
 
   /** Hand a seat to an agent, or with null to a person. */
   seat(seat, agent) {
-    return this.#change(() => {
+    return this.#act(() => {
       const players = this.game.players.with(seat, { ...this.game.players[seat], agent });
       return { ...this.game, players, paused: false };
     });
@@ -122,41 +162,55 @@ export class Table extends EventTarget {
     this.#announce();
   }
 
+  /** A notice that the server is away lasts until it is back. */
+  async complain(error) {
+    this.tell(error.message);
+    if (!(error instanceof Unavailable)) return;
+    await serverReturns();
+    if (this.notice === error.message) this.tell("");
+  }
+
   #showing(at) {
     return at >= 0 && at <= this.game.moves.length && { ...this.game, at, roundSeen: null };
   }
 
-  #followedBy(move) {
-    return { ...this.#cutTo(this.game.at), roundSeen: null, move };
+  #followedBy(move, author) {
+    const game = cut(this.game, this.game.at);
+    const authors = [...game.moves.map((_, index) => game.authors[index] ?? null), author];
+    const players = game.players.with(this.mover, { ...game.players[this.mover], name: null });
+    return { ...game, authors, players, paused: false, roundSeen: null, move };
   }
 
-  /** It is then no longer the game from a file, which can be opened again. */
-  #cutTo(at) {
-    return { ...this.game, moves: this.game.moves.slice(0, at), at, forfeited: false, roundSeen: at, number: null };
+  /** A person's change, which also shows that they are done with the notice. */
+  #act(propose) {
+    return this.#change(propose, () => (this.notice = ""));
   }
 
   /** Changes run in turn, so `propose` sees the outcome of all before it. It gives the next game, or false. */
-  #change(propose) {
+  #change(propose, onAccepted) {
     this.#queued += 1;
     this.dispatchEvent(new Event("busy"));
     this.#queue = this.#queue.then(async () => {
-      const refusal = await this.#attempt(propose).catch((error) => (this.notice = error.message));
+      const error = await this.#attempt(propose, onAccepted).catch((error) => error);
       this.#queued -= 1;
-      this.#announce();
+      if (error) this.complain(error);
+      else this.#announce();
       if (this.game) this.#prompt();
-      return refusal;
+      return error;
     });
     return this.#queue;
   }
 
-  async #attempt(propose) {
+  async #attempt(propose, onAccepted) {
     const proposal = propose();
     if (!proposal) return;
     const { move, ...game } = proposal;
     const shown = await ask("position", { ...recordOf(game), at: game.at, move });
-    this.game = { ...game, options: shown.options, moves: shown.moves, at: shown.at };
-    this.shown = shown;
-    this.notice = "";
+    const { options, moves, movers, at, last_result: result } = shown;
+    if (this.game?.number && this.game.id === game.id && !game.number) this.shelf.keep({ ...this.game, number: null });
+    [this.game, this.shown] = [{ ...game, options, moves, movers, at, result }, shown];
+    if (!game.number) this.shelf.keep(this.game);
+    onAccepted?.();
   }
 
   /** Set going whatever happens next without a person. */
@@ -170,25 +224,38 @@ export class Table extends EventTarget {
     }
   }
 
+  /** The position on show, as a request. */
+  #question() {
+    return JSON.stringify(recordOf(cut(this.game, this.game.at)));
+  }
+
   /** Stepping away and back while an agent thinks doesn't ask it twice. */
   async #think() {
-    const question = () => JSON.stringify({ ...recordOf(this.game), agent: this.game.players[this.mover].agent });
-    const asked = question();
+    const { agent } = this.game.players[this.mover];
+    const thought = () => this.game.players[this.mover].agent + this.#question();
+    const asked = thought();
     if (this.#thought === asked) return;
     this.#thought = asked;
-    const wanted = () => this.thinking && question() === asked;
     const pace = this.shown.movers.at(-1) === this.mover ? PACE.sameMover : this.watching ? PACE.watching : 0;
-    const [answer] = await Promise.allSettled([ask("move", JSON.parse(asked)), sleep(pace)]);
-    this.#change(() => {
+    const [answer] = await Promise.allSettled([ask("move", { ...recordOf(this.game), agent }), sleep(pace)]);
+    let halted;
+    const error = await this.#change(() => {
       if (this.#thought === asked) this.#thought = null;
-      if (!wanted()) return false;
-      this.game = { ...this.game, paused: true }; // if anything fails, the agent isn't asked again and again
+      if (!this.thinking || thought() !== asked) return false;
+      this.game = halted = { ...this.game, paused: true }; // if anything fails, the agent isn't asked again and again
       if (answer.reason) throw answer.reason;
-      return { ...this.#followedBy(answer.value.move), paused: false };
+      return this.#followedBy(answer.value.move, agent);
     });
+    if (error instanceof Unavailable) serverReturns().then(() => this.game === halted && this.pause(false));
   }
 
   #announce() {
     this.dispatchEvent(new Event("change"));
   }
+}
+
+/** It is then no longer the game from a file, which can be opened again. */
+function cut(game, at) {
+  const [moves, authors] = [game.moves.slice(0, at), game.authors.slice(0, at)];
+  return { ...game, moves, authors, at, forfeited: false, roundSeen: at, number: null };
 }

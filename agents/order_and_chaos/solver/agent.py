@@ -2,22 +2,41 @@
 
 import numpy as np
 
+from chaoszoo.agents.baselines import DEFAULT_NODES
+from chaoszoo.agents.order_and_chaos.solver import book
 from chaoszoo.agents.order_and_chaos.solver.boards import marks_on
-from chaoszoo.agents.order_and_chaos.solver.search import Limits, Search
+from chaoszoo.agents.order_and_chaos.solver.deepening import deepen, keeping_move
+from chaoszoo.agents.order_and_chaos.solver.search import Limits, Marks, Search
+from chaoszoo.envs.order_and_chaos.layout import SQUARES
 from chaoszoo.envs.positions import Actions, Positions, Seeds
+
+_EXACT_FROM = 28  # blanks
 
 
 def choose(positions: Positions, seeds: Seeds, nodes: int) -> Actions:
     """Play for the most points in each round, which is also best for a match of two.
 
-    Where `nodes` don't prove the value, the move is the one with the best guarantee that they could prove.
     The seed picks the symmetry in which the board is seen, and so breaks ties.
     """
     game, actions = positions.game, np.empty(len(positions), np.int64)
     for index, seed in enumerate(seeds.tolist()):
         images = game.symmetries.action_images[seed % len(game.symmetries)].tolist()
         marks = [images[mark] for mark in marks_on(game.view(positions.states[index : index + 1]).board)]
-        search = Search(game.settings.six_wins, Limits(nodes))  # a fresh table, or earlier games would count
-        action = search.narrow(marks).action
-        actions[index] = images.index(search.root_action if action is None else action)
+        actions[index] = images.index(_move(marks, game.settings.six_wins, nodes))
     return actions
+
+
+def _move(marks: Marks, six_wins: bool, nodes: int) -> int:
+    """With the default budget or more, the searches that the agent's promises rest on have no limit."""
+    sure, late = nodes >= DEFAULT_NODES, SQUARES - len(marks) <= _EXACT_FROM
+    search = Search(six_wins, Limits(None if sure else nodes))  # a fresh table, or earlier games would count
+    if late:
+        action = search.narrow(marks).action
+        return search.root_action if action is None else action
+    action = book.look_up(marks) if six_wins else None
+    if action is not None and not book.is_last(marks):
+        return action  # any other would leave the book
+    if sure and six_wins and len(marks) > book.MOST_MARKS:
+        action = keeping_move(search, marks, book.VALUE)
+    search.limit_nodes(nodes)
+    return deepen(search, marks, None if action is None else (action, book.VALUE))

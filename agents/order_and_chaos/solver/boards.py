@@ -1,5 +1,6 @@
 """From what a user gives the solver to a round in progress."""
 
+import re
 from typing import Any
 
 from chaoszoo import checks
@@ -8,10 +9,13 @@ from chaoszoo.envs.order_and_chaos.layout import SIZE, SQUARES, SYMBOLS
 from chaoszoo.envs.position import Position
 from chaoszoo.envs.positions import Positions
 from chaoszoo.errors import InputError
+from chaoszoo.pasted import as_typed
 
 EMPTY_BOARD = "." * SQUARES
 MAX_CHARACTERS = 10_000
 _FORM = f"Write {SQUARES} of X, O and '.', row by row; spaces, '/' and line breaks may go between."
+# As chaoszoo prints it, with a number before each row. Around it are captions, which may begin with "Order".
+_LABELLED = re.compile("".join(f"{row + 1}([XOxo.]{{{SIZE}}})" for row in range(SIZE)) + "(?!rder|[XOxo.](?!rder))")
 
 
 def single_round(given: Any, six_wins: bool | None = None) -> Position:
@@ -45,7 +49,11 @@ def marks_on(board: str) -> list[int]:
 def _board_in(text: str) -> str:
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"this board is over the limit of {MAX_CHARACTERS:,} characters. {_FORM}")
-    board = "".join(text.lstrip("\ufeff").replace("/", " ").split())
+    board = re.sub(r"[\s/]", "", as_typed(text))
+    if labelled := _LABELLED.findall(re.sub(r"[()\[\]|]", "", board)):
+        if len(labelled) > 1:
+            raise InputError(f"this text holds {len(labelled)} boards. Give one.")
+        board = "".join(labelled[0])
     for character in board:
         if character not in "XOxo.":
             raise InputError(f"a board can't hold {checks.quoted(character)}. {_FORM}")

@@ -88,6 +88,10 @@ class Search:
     def nodes(self) -> int:
         return int(self._counts["visits"])
 
+    def limit_nodes(self, nodes: int) -> None:
+        """Those that are spent count too."""
+        self._max_nodes = nodes
+
     def reaches(self, marks: Marks, target: int) -> bool:
         """Whether Order can get at least `target`."""
         return self._ask(marks, target, MAX_NODES) == YES

@@ -8,10 +8,18 @@ from typing import Any, overload
 
 from chaoszoo import checks
 from chaoszoo.agents.order_and_chaos.solver.boards import single_round
-from chaoszoo.agents.order_and_chaos.solver.search import Limits, OnProgress, OutOfBudgetError, Search, order_moves
+from chaoszoo.agents.order_and_chaos.solver.search import (
+    Limits,
+    OnProgress,
+    OutOfBudgetError,
+    Search,
+    order_moves,
+    possible_values,
+)
 from chaoszoo.envs.order_and_chaos.layout import SQUARES
 from chaoszoo.envs.position import Position
 from chaoszoo.envs.positions import Positions
+from chaoszoo.errors import InputError
 from chaoszoo.host import usable_cores
 
 ROLES = ("Order", "Chaos")  # of the players in a single round
@@ -44,21 +52,8 @@ class Solution:
         Reading it first is a second search, with the same limits afresh.
         """
         if "_action_values" not in vars(self):  # before Python 3.12, `cached_property` would make threads take turns
-            vars(self)["_action_values"] = self._find_action_values()
+            vars(self)["_action_values"] = action_values(self)
         values: dict[int, int] = vars(self)["_action_values"]
-        return values
-
-    def _find_action_values(self) -> dict[int, int]:
-        values: dict[int, int] = {}
-        if not self.exact:
-            return values
-        search = Search(self.position.game.settings.six_wins, self._limits)
-        for action in self.position.legal_actions():
-            after = _after(self.position, action)
-            low, high = (_points(after),) * 2 if after.finished else search.narrow(after.actions).bounds
-            if low < high:
-                return {}
-            values[action] = low
         return values
 
     def __str__(self) -> str:
@@ -94,6 +89,11 @@ def solve(  # type: ignore[misc]
     `on_progress(bounds, nodes)` is called whenever the bounds narrow. Threads may call this at once.
     """
     limits = Limits(nodes, seconds, megabytes)
+    value_only = checks.truth("value_only", value_only)
+    if on_progress is not None and not callable(on_progress):
+        raise InputError(
+            f"on_progress must be a function of the bounds and the nodes, not {checks.quoted(on_progress)}."
+        )
     if at_least is not None:
         at_least = checks.integer("at_least", at_least, -SQUARES, SQUARES)
     solve_round = functools.partial(
@@ -117,6 +117,15 @@ def _solve(
             line = _best_line(search, start, low)
             best = [action for action in start.legal_actions() if _keeps(search, start, action, low)]
     return Solution(start, (low, high), best, line, search.nodes, limits)
+
+
+def action_values(solution: Solution, floor: int = -SQUARES) -> dict[int, int]:
+    """A mistake of Order's that leaves her less than `floor` is given the most that it could be worth."""
+    if (value := solution.value) is not None:
+        position, search = solution.position, Search(solution.position.game.settings.six_wins, solution._limits)
+        with contextlib.suppress(OutOfBudgetError):
+            return {each: _value_after(search, position, each, value, floor) for each in position.legal_actions()}
+    return {}
 
 
 def describe(bounds: tuple[int, int]) -> str:
@@ -145,6 +154,17 @@ def _keeps(search: Search, position: Position, action: int, value: int) -> bool:
     if order_moves(position.actions):
         return search.reaches(after.actions, value)
     return not search.reaches(after.actions, value + 1)
+
+
+def _value_after(search: Search, position: Position, action: int, value: int, floor: int) -> int:
+    """Few moves give up much, so the values are tried from the position's own outwards."""
+    after, order = _after(position, action), order_moves(position.actions)
+    if after.finished:
+        return _points(after)
+    *values, worst = sorted(possible_values(after.actions), reverse=order)
+    candidates = (each for each in values if (each <= value if order else each >= value))
+    floor = min(floor, value) if order else -SQUARES
+    return next((each for each in candidates if each < floor or _keeps(search, position, action, each)), worst)
 
 
 def _best_line(search: Search, start: Position, value: int) -> list[int]:

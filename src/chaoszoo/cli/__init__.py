@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 
 import chaoszoo
+from chaoszoo.checks import printable
 from chaoszoo.cli import commands
 
 
@@ -23,12 +24,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return arguments.run(arguments) or 0
     except chaoszoo.InputError as error:
-        print(f"chaoszoo: error: {error}", file=sys.stderr)
-        return 2
+        return _fail(f"error: {error}", 2)
     except OSError as error:
-        where = f" ({error.filename})" if error.filename else ""
-        print(f"chaoszoo: error: {error.strerror or error}{where}", file=sys.stderr)
-        return 1
+        return _fail(f"error: {error.strerror or error}{f' ({error.filename})' if error.filename else ''}", 1)
     except KeyboardInterrupt:
-        print("chaoszoo: interrupted", file=sys.stderr)
-        return 130
+        return _fail("interrupted", 130)
+
+
+def _fail(message: str, status: int) -> int:
+    print("chaoszoo:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+    return status

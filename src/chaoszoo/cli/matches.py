@@ -33,6 +33,7 @@ def add_match_arguments(parser: argparse.ArgumentParser, games: int) -> None:
     """For matches of a set length."""
     add = parser.add_argument
     add("--games", type=int, default=games, metavar="N", help=f"between two players; even (default: {games})")
+    add("--suite", metavar="NAME", help="grade on this version of the solved positions; --exact takes 1")
     add("--report", metavar="FILE.html", help="write a self-contained page with charts and board pictures")
     add_playing_arguments(parser)
 
@@ -54,8 +55,10 @@ def prepare(arguments: argparse.Namespace, *other_outputs: str | None) -> dict[s
         raise InputError(f"{twice[0]} is given for two outputs. Give each a file of its own.")
     if arguments.report is not None:
         check_output(arguments.report, "report", arguments.overwrite)
-    exact = arguments.exact or (None if arguments.report else False)  # a report shows mistakes where it can
-    return playing_keywords(arguments) | {"games": arguments.games, "exact": exact}
+    exact = (
+        arguments.exact or arguments.suite is not None or (None if arguments.report else False)
+    )  # a report shows mistakes where it can
+    return playing_keywords(arguments) | {"games": arguments.games, "exact": exact, "suite": arguments.suite or 1}
 
 
 def print_result(result: "Comparison | Evaluation | Tournament", arguments: argparse.Namespace) -> None:

@@ -1,6 +1,7 @@
 """`KEY=VALUE` arguments, as several commands take them."""
 
 import argparse
+import contextlib
 import re
 import tomllib
 from collections.abc import Iterable
@@ -10,6 +11,7 @@ from chaoszoo import checks
 from chaoszoo.envs.registry import GAMES
 from chaoszoo.errors import InputError
 from chaoszoo.files import read_text
+from chaoszoo.pasted import as_typed
 
 MAX_VALUE_BYTES = 100_000
 
@@ -51,7 +53,7 @@ def _read_value(text: str) -> Any:
         return read_text(text[1:], "file", MAX_VALUE_BYTES)
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
-    try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except (ValueError, RecursionError):
-        return float(text) if re.fullmatch(r"[+-]?(\.\d+|\d+\.)", text) else text
+    for written in (text, as_typed(text)):
+        with contextlib.suppress(ValueError, RecursionError):
+            return tomllib.loads(f"value = {written}")["value"]
+    return float(text) if re.fullmatch(r"[+-]?(\.\d+|\d+\.)", text) else text

@@ -82,6 +82,16 @@ def test_refuses_a_bad_number_of_simulations(simulations):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a timer that sends a signal")
+def test_long_playouts_come_a_few_at_a_time_so_that_ctrl_c_is_seen():
+    position, calls = Position(make_game("noise_and_spiral", ko=False, max_moves=10**6)), []
+    sys.setprofile(lambda frame, event, _: calls.append(event == "c_call" and frame.f_code.co_name == "choose"))
+    try:
+        TreeSearchAgent(50).act(position)
+    finally:
+        sys.setprofile(None)
+    assert sum(calls) >= 50
+
+
 def test_ctrl_c_stops_a_move_that_would_take_minutes():
     position = Position(make_game("noise_and_spiral", board="hex271"))
     agent = TreeSearchAgent(MAX_SIMULATIONS)

@@ -110,7 +110,7 @@ def test_what_is_no_integer_in_range_always_raises_and_no_game_changes(new_batch
     mask = batch.reset().action_mask
     before, (first, second) = frozen(batch.positions().observe()), pick(mask).tolist()
     last_items = [-1, mask.shape[1], 2**32 + second, 2**64 + second, float(second), None, "pass", [second]]
-    wrong_arrays = [np.array([first, 2**63 + second], np.uint64), np.ones(2, bool), [[first], [second]]]
+    wrong_arrays = [np.array([first, 2**63 + second], np.uint64), np.ones(2, bool), [[first, second]]]
     for actions in [*([first, item] for item in last_items), *wrong_arrays, [first], [first] * 3, first, None]:
         with pytest.raises(InputError, match="integer"):
             batch.step(actions)

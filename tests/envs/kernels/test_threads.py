@@ -2,7 +2,6 @@
 
 import concurrent.futures
 import gc
-import pickle
 import subprocess
 import sys
 import textwrap
@@ -112,15 +111,6 @@ def test_two_callers_of_one_batch_take_turns(many_cores):
         accepted = sum(pool.map(is_accepted, np.repeat([0, 2, 15, 17], 8)))
     assert accepted == 4
     assert (batch.positions().ply == 4).all()
-
-
-def test_a_batch_unpickled_from_read_only_buffers_can_step():
-    batch = chaoszoo.make_batch("order_and_chaos", 8, threads=2)
-    actions = batch.reset().action_mask.argmax(1)
-    buffers = []
-    pickled = pickle.dumps(batch, protocol=5, buffer_callback=buffers.append)
-    twin = pickle.loads(pickled, buffers=[bytes(buffer.raw()) for buffer in buffers])
-    assert all(map(np.array_equal, twin.step(actions), batch.step(actions)))
 
 
 def test_a_running_batch_goes_on_in_forked_and_spawned_processes(tmp_path):

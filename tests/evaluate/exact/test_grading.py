@@ -11,10 +11,13 @@ from brute_force import BruteForce
 
 from chaoszoo import Agent, InputError, Position, make_game, solve
 from chaoszoo.cli import main
-from chaoszoo.evaluate import grade
-from chaoszoo.evaluate.exact import suite
+from chaoszoo.evaluate import grade, tournament
+from chaoszoo.evaluate.exact.choosing import choose
+from chaoszoo.evaluate.exact.suite import SUITES, Problem
 
 GAME = make_game("order_and_chaos", rounds=1)
+FIRST = SUITES["1"]
+every_suite = pytest.mark.parametrize("suite", SUITES.values(), ids=SUITES)
 
 
 class Spy(Agent):
@@ -29,23 +32,29 @@ class Spy(Agent):
         return positions.observe()[1].argmax(1)
 
 
-def test_version_1_never_changes():
-    text = gzip.decompress(suite.to_bytes(suite.shipped()))
-    assert json.loads(text.splitlines()[0]) == {"suite": "order_and_chaos", "version": 1, "positions": 1200}
-    assert zlib.crc32(text) == 720937211
+def classes(suite):
+    """Each position, up to symmetry."""
+    return [min(map(sorted, GAME.symmetries.action_images[:, each.moves].tolist())) for each in suite.problems]
 
 
-def test_the_suite_is_balanced_distinct_and_telling():
-    problems = suite.shipped()
-    cells = collections.Counter((36 - len(problem.moves), max(problem.values) > 0) for problem in problems)
-    assert cells == {(blanks, won): 40 for blanks in range(10, 25) for won in (True, False)}
-    images = [{frozenset(moves) for moves in GAME.symmetries.action_images[:, p.moves].tolist()} for p in problems]
-    assert len(set().union(*images)) == sum(map(len, images))
-    assert all(min(problem.values) < max(problem.values) for problem in problems)
+@pytest.mark.parametrize(("name", "checksum"), [("1", 720937211)])
+def test_a_suite_never_changes(name, checksum):
+    assert zlib.crc32(gzip.decompress(SUITES[name].to_bytes(SUITES[name].problems))) == checksum
 
 
-def test_stored_values_agree_with_brute_force():
-    for problem in suite.shipped()[:160:8]:
+@every_suite
+def test_a_suite_is_balanced_distinct_and_telling(suite):
+    late = collections.Counter((36 - len(p.moves), max(p.values) > 0) for p in suite.problems if p.blanks <= 24)
+    early = collections.Counter(36 - len(p.moves) for p in suite.problems if p.blanks > 24)
+    assert late == {(blanks, won): 40 for blanks in range(10, 25) for won in (True, False)}
+    assert early == ({} if suite is FIRST else dict.fromkeys(range(25, 33), 40))
+    assert len(set(map(tuple, classes(suite)))) == len(suite.problems)
+    assert all(min(problem.values) < max(problem.values) for problem in suite.problems)
+
+
+@every_suite
+def test_stored_values_agree_with_brute_force(suite):
+    for problem in suite.problems[:160:16]:
         position = Position(GAME, problem.moves)
         values = BruteForce(position.view().board).action_values()
         assert problem.values == [values[action] * (1 - 2 * position.player) for action in sorted(values)]
@@ -53,18 +62,39 @@ def test_stored_values_agree_with_brute_force():
 
 @pytest.mark.parametrize("blanks", [12, 17])
 def test_the_rule_chooses_the_shipped_positions(blanks):
-    assert list(suite.choose(blanks)) == [each for each in suite.shipped() if len(each.moves) == 36 - blanks]
+    assert list(choose(FIRST, blanks)) == [each for each in FIRST.problems if len(each.moves) == 36 - blanks]
 
 
 def test_the_command_saves_what_it_made_and_says_if_it_differs(monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr(suite, "BLANKS", [15])
-    out = tmp_path / "suite.jsonl.gz"
-    assert main(["suite", "--out", str(out)]) == 1
-    assert "NOT the same" in capsys.readouterr().out
-    saved = [suite.Problem(**json.loads(line)) for line in gzip.decompress(out.read_bytes()).splitlines()[1:]]
-    assert saved == suite.shipped()[400:480]
-    assert main(["suite", "--out", str(out)]) == 2
+    out, shipped = tmp_path / "suite.jsonl.gz", FIRST.problems
+    assert main(["suite", "--blanks", "15", "--out", str(out)]) == 0
+    heading, *saved = map(json.loads, gzip.decompress(out.read_bytes()).splitlines())
+    assert heading == {"suite": "order_and_chaos", "version": 1, "positions": 80}
+    assert [Problem(**each) for each in saved] == shipped[400:480]
+    assert main(["suite", "--out", str(out)]) == main(["suite", "--blanks", "25"]) == 2
     assert "already exists" in capsys.readouterr().err
+    monkeypatch.setitem(vars(FIRST), "problems", shipped[401:])
+    assert main(["suite", "--blanks", "15"]) == 1
+    assert "NOT the same" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("suite", "title", "name"),
+    [(1, "suite version 1", "order_and_chaos")],
+)
+def test_a_grade_names_its_suite(suite, title, name, capsys):
+    graded = grade("heuristic", suite=suite)
+    assert title in str(graded)
+    assert main(["evaluate", "heuristic", "--suite", str(suite), "--json"]) == 0
+    printed = json.loads(capsys.readouterr().out)["exact"]
+    assert (printed["suite"], printed["suite_version"], printed["best_share"]) == (name, 1, graded.best_share)
+    assert title in str(tournament(["random"], exact=True, suite=suite, games=2))
+
+
+@pytest.mark.parametrize("suite", [0, 3, "2.0", None, True, 10**5000], ids=range(6))
+def test_an_unknown_suite_is_refused(suite):
+    with pytest.raises(InputError, match="Choose from: 1"):
+        grade("random", suite=suite)
 
 
 def test_the_solver_is_perfect():
@@ -74,7 +104,7 @@ def test_the_solver_is_perfect():
 
 
 def test_a_grade_is_what_the_stored_values_say():
-    graded, problems = grade(Spy()), suite.shipped()
+    graded, problems = grade(Spy()), FIRST.problems
     losses = np.array([max(problem.values) - problem.values[0] for problem in problems])
     assert (graded.best_share, graded.points_lost) == (np.mean(losses == 0), losses.mean())
     assert [mistake.points_lost for mistake in graded.mistakes] == sorted(losses[losses > 0], reverse=True)
@@ -103,7 +133,7 @@ def test_the_published_grades_repeat(name, figures):
 def test_an_illegal_move_counts_as_the_worst():
     graded = grade(lambda observations, masks: masks.argmin(1))
     assert (graded.illegal_moves, graded.best_share, graded.tallies()["all"].wins_kept) == (1200, 0, 0)
-    assert graded.points_lost == np.mean([np.ptp(problem.values) for problem in suite.shipped()])
+    assert graded.points_lost == np.mean([np.ptp(problem.values) for problem in FIRST.problems])
     assert "Illegal moves: 1,200" in str(graded)
 
 

@@ -122,7 +122,7 @@ def test_a_run_folder_of_version_2_resumes(tmp_path, network):
 
 def test_a_run_is_judged_by_the_memory_that_is_there(tmp_path, monkeypatch):
     settings = TINY | {"steps": 1, "games": 2048, "horizon": 1, "minibatches": 1, "width": 128}
-    monkeypatch.setattr("chaoszoo.train.runs.memory.available_memory", lambda: 2**27)
+    monkeypatch.setattr("chaoszoo.host.available_memory", lambda: 2**27)
     with pytest.raises(chaoszoo.InputError, match=r"over the limit of 0\.1 GB that this machine has free"):
         train("noise_and_spiral", tmp_path / "run", **settings)
     assert not list(tmp_path.iterdir())

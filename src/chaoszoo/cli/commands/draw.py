@@ -30,4 +30,4 @@ def run(arguments: argparse.Namespace) -> None:
     moves = length if arguments.moves is None else checks.integer("--moves", arguments.moves, 0, length)
     data = still(record, moves, width) if kind == ".png" else animation(record, moves, width, seconds)
     write_atomically(arguments.out, data)
-    print(f"Wrote {arguments.out} ({len(data) / 1000:,.0f} kB).")
+    print(f"Wrote {checks.printable(str(arguments.out))} ({len(data) / 1000:,.0f} kB).")

@@ -22,5 +22,5 @@ def run(arguments: argparse.Namespace) -> None:
     keywords = prepare(arguments)
     from chaoszoo.evaluate.evaluation import BASELINES, evaluate
 
-    against = arguments.against or ([] if arguments.exact else BASELINES)
+    against = arguments.against or ([] if keywords["exact"] else BASELINES)
     show(evaluate(arguments.agent, against, **keywords), arguments)

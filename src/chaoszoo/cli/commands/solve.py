@@ -10,6 +10,7 @@ from chaoszoo import checks
 from chaoszoo.cli.settings import add_settings_argument, read_settings
 from chaoszoo.errors import InputError
 from chaoszoo.files import read_text
+from chaoszoo.pasted import moves_in
 
 if TYPE_CHECKING:
     from chaoszoo.agents.order_and_chaos.solver import Solution
@@ -74,7 +75,7 @@ def _position(arguments: argparse.Namespace) -> Any:
     if text.startswith("@"):
         text = read_text(text[1:], "board", MAX_BOARD_BYTES)
     position = single_round(text, rules.get("six_wins"))
-    for number, move in enumerate(" ".join(arguments.moves or []).split(), 1):
+    for number, move in enumerate(moves_in(" ".join(arguments.moves or [])), 1):
         try:
             position.play(move)
         except InputError as error:

@@ -75,7 +75,7 @@ def run(arguments: argparse.Namespace) -> None:
             train.train(arguments.recipe, out, resume_if_exists=arguments.resume_if_exists, **keywords, **own), networks
         )
     if arguments.seeds and _leads():
-        print(f"To see their mean: chaoszoo curves {shlex.quote(str(parent))} --report curves.html")
+        print(printable(f"To see their mean: chaoszoo curves {shlex.quote(str(parent))} --report curves.html"))
 
 
 def _announce(final: Path, networks: list[str]) -> None:

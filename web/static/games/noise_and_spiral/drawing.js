@@ -175,6 +175,15 @@ export function diagram(...rows) {
   );
 }
 
+/** The hexes alone, in small. */
+export function outline(view) {
+  const cells = [...view.hexes, ...view.unlaid].map((place) => cellAt(place, view.canvas[1]));
+  return figure(
+    bounds(cells, 54, 62),
+    cells.map((cell) => placed(cell, vacant())),
+  );
+}
+
 /** The board as the `board` option takes it. */
 export function boardText(view) {
   const cells = view.hexes.map((place) => cellAt(place, view.canvas[1]));

@@ -2,6 +2,7 @@
 // Which pieces fit where is read from the server's list of legal moves.
 
 import { html, placed, plural, svg } from "../../dom.js";
+import { confirmed } from "../../help.js";
 import { boardText, pieceName, scene, tile, tileIcon, vacant } from "./drawing.js";
 
 const turned = (shape, sixths) => shape.slice(6 - sixths) + shape.slice(0, 6 - sixths);
@@ -13,7 +14,8 @@ function inTurningOrder(shapes) {
 }
 
 export class Hand {
-  #held = null;
+  #chosen = null; // by the player, for their next move. Without one, a piece that fits is suggested.
+  #chosenFor = null;
   #pieces = [];
   #legal = new Set();
   #exported = null;
@@ -27,60 +29,62 @@ export class Hand {
     const shapes = new Set(actions.map((move) => move.split(":")[1]).filter((piece) => /^[01]+$/.test(piece)));
     this.#pieces = [...inTurningOrder(shapes), "chaos"];
     this.#legal = new Set(legal.map((action) => actions[action]));
-    if (!shapes.has(this.#held)) this.#held = this.#pieces[0];
+    if (this.#turn !== this.#chosenFor) this.#chosen = null;
     const sites = [...this.#legal].filter((move) => move.endsWith(":lay")).map((move) => move.split(":")[0]);
     return scene(view, previous, new Set(sites));
   }
 
-  /** Where nothing fits, the likeliest attempt, so that the server says which rule forbids it. */
+  /** Where the piece may not go, the server says which rule forbids it. */
   moveAt(cell) {
-    if (this.#building) return `${cell.name}:lay`;
     const { colours, player } = this.table.view;
-    const attempt = cell.colour === colours[1 - player] ? "chaos" : this.#held;
-    return `${cell.name}:${this.#pieceFor(cell) ?? attempt}`;
+    const likeliest = cell.colour === colours[1 - player] ? "chaos" : this.#pieces[0];
+    return `${cell.name}:${this.#building ? "lay" : (this.#pieceFor(cell) ?? likeliest)}`;
   }
 
   needsPreview(cell) {
-    return this.table.personToMove && this.#pieceFor(cell) !== undefined;
+    return this.table.personToMove && this.#fitting(cell).length > 0;
   }
 
   preview(cell) {
-    const piece = this.#pieceFor(cell);
+    const piece = this.needsPreview(cell) && this.#pieceFor(cell);
     const art = this.#legal.has(`${cell.name}:lay`) ? vacant() : piece && tile(this.#colour, piece);
     const backing = piece && !cell.piece && vacant(); // hides any figure or mark beneath
-    return placed(cell, backing, svg("g", { class: "ghost" }, art));
+    const misfit = piece && !this.#fitting(cell).includes(piece);
+    return placed(cell, backing, svg("g", { class: ["ghost", misfit && "misfit"] }, art || null));
   }
 
+  /** Through the ordinary pieces that fit, or to the chaos piece if only that does. */
   turn(step) {
     const { cursor } = this.board;
-    const choices = cursor ? this.#fitting(cursor) : this.#pieces.slice(0, -1);
-    const index = choices.indexOf((cursor && this.#pieceFor(cursor)) ?? this.#held);
-    if (choices.length > 1 || index < 0) this.#hold(choices.at((index + step) % choices.length) ?? this.#held);
+    const all = cursor ? this.#fitting(cursor) : this.#pieces;
+    const choices = cursor?.piece ? all : all.filter((piece) => piece !== "chaos");
+    const index = choices.indexOf(cursor ? this.#pieceFor(cursor) : this.#chosen);
+    if (step && choices.length) this.#hold(choices.at(index < 0 ? Math.min(step, 0) : (index + step) % choices.length));
   }
 
   key(key, shifted) {
     if (key === "r") this.turn(shifted ? -1 : 1);
-    if (key === "c") this.#pick(this.#held === "chaos" ? this.#pieces[0] : "chaos");
+    if (key === "c" && this.#chosen === "chaos") this.#hold(null);
+    else if (key === "c") this.#pick("chaos");
     if (key === "p") this.table.play("pass");
   }
 
+  /** The same at every stage of a game, so that nothing moves. */
   tools() {
-    const { view, personToMove } = this.table;
-    if (this.#building) {
-      const left = html("b", {}, plural(view.hexes_to_lay, "hex", "hexes"));
-      return html(
-        "p",
-        { class: "building" },
-        left,
-        " to lay. The first goes anywhere, and each later one beside another.",
-      );
-    }
+    const { view, game, personToMove } = this.table;
     const { cursor } = this.board;
-    const button = (id, label, onclick, enabled = personToMove) =>
-      html("button", { id, onclick, "aria-disabled": !enabled }, label);
-    const previewing = cursor !== null && this.needsPreview(cursor);
+    const button = (id, label, act, enabled, more) =>
+      html("button", { id, onclick: () => enabled && act(), "aria-disabled": !enabled, ...more }, label);
+    const placing = personToMove && !this.#building;
     const exported = this.#exported === boardText(view);
     return [
+      html(
+        "div",
+        { class: "row even" },
+        button("turn", "Turn", () => this.turn(1), placing, { "data-repeats": true }),
+        button("place", "Place", () => this.board.playAtCursor(), cursor !== null && this.needsPreview(cursor)),
+        button("pass", "Pass", () => this.table.play("pass"), placing),
+      ),
       html(
         "div",
         { class: "tray", role: "group", "aria-label": "Pieces" },
@@ -88,21 +92,10 @@ export class Hand {
       ),
       html(
         "div",
-        { class: "row even" },
-        button("turn", "Turn", () => this.turn(1)),
-        button("place", "Place", () => previewing && this.board.playAtCursor(), previewing),
-        button("pass", "Pass", () => this.table.play("pass")),
-        button("concede", "Concede", () => this.table.play("concede"), personToMove && this.#legal.has("concede")),
-      ),
-      html(
-        "div",
         { class: "row" },
         html("p", { id: "advice", class: "note gap", "aria-live": "polite" }, this.#advice()),
-        html(
-          "button",
-          { id: "copy-board", class: "link", onclick: () => this.#export() },
-          exported ? "Hide" : "Copy board",
-        ),
+        button("copy-board", exported ? "Hide" : "Copy board", () => this.#export(), true, { class: "link" }),
+        game.options.concede && button("concede", "Concede", () => this.#concede(), placing, { class: "link" }),
       ),
       exported && html("pre", { id: "board-text" }, this.#exported),
     ];
@@ -118,56 +111,69 @@ export class Hand {
     return view.colours[waiting ? 1 - view.player : view.player]; // the tray doesn't flash while an agent moves
   }
 
+  /** It changes with the game, with the player whose pieces are in the tray, and with each move of theirs. */
+  get #turn() {
+    const { game, view } = this.table;
+    const seat = view.colours.indexOf(this.#colour);
+    return `${game.id} ${seat} ${game.movers.slice(0, game.at).lastIndexOf(seat)}`;
+  }
+
   #fitting(cell) {
     return this.#pieces.filter((piece) => this.#legal.has(`${cell.name}:${piece}`));
   }
 
-  /** The piece in hand if it fits, or else the next that does. Nothing stands in for the chaos piece. */
+  #isInHand(piece) {
+    const { chaos_in_hand, colours } = this.table.view;
+    return piece === "chaos" ? chaos_in_hand[colours.indexOf(this.#colour)] : this.#pieces.includes(piece);
+  }
+
+  /** The chosen piece, whether it fits or not. The chaos piece is suggested only over an opponent's. */
   #pieceFor(cell) {
-    const fitting = this.#fitting(cell);
-    if (this.#held === "chaos") return fitting.find((piece) => piece === "chaos");
-    const ordinary = fitting.filter((piece) => piece !== "chaos");
-    return ordinary.find((piece) => this.#pieces.indexOf(piece) >= this.#pieces.indexOf(this.#held)) ?? fitting[0];
+    return this.#chosen ?? this.#fitting(cell).find((piece) => piece !== "chaos" || cell.piece);
   }
 
   #trayButton(piece) {
-    const { view, personToMove } = this.table;
-    const cursor = personToMove ? this.board.cursor : null;
-    const spent = piece === "chaos" && !view.chaos_in_hand[view.colours.indexOf(this.#colour)];
-    const unfit = cursor && this.needsPreview(cursor) ? !this.#fitting(cursor).includes(piece) : spent;
-    const pressed = piece === ((cursor && this.#pieceFor(cursor)) ?? this.#held);
+    const { cursor } = this.board;
+    const previewing = cursor && this.needsPreview(cursor);
+    const unfit = previewing ? !this.#fitting(cursor).includes(piece) : this.#building || !this.#isInHand(piece);
     const attributes = {
       id: `hold-${piece}`,
       class: unfit && "unfit",
       "aria-label": pieceName(piece),
-      "aria-pressed": pressed,
+      "aria-pressed": piece === (previewing ? this.#pieceFor(cursor) : this.#chosen),
+      "aria-disabled": !this.#isInHand(piece),
     };
     return html("button", { ...attributes, onclick: () => this.#pick(piece) }, tileIcon(this.#colour, piece));
   }
 
   #advice() {
     const { cursor } = this.board;
-    if (!cursor || !this.needsPreview(cursor)) return `${plural(this.table.view.moves_left, "move")} to the limit`;
+    const { hexes_to_lay, moves_left } = this.table.view;
+    if (this.#building) return `${plural(hexes_to_lay, "hex", "hexes")} to lay`;
+    if (!cursor || !this.needsPreview(cursor)) return `${plural(moves_left, "move")} to the limit`;
     const [fitting, piece] = [this.#fitting(cursor), this.#pieceFor(cursor)];
-    const how = matchMedia("(hover: hover)").matches ? "Scroll or R to turn." : "Tap to place.";
-    if (fitting.length === 1)
-      return `${cursor.name}: only ${piece === "chaos" ? "the chaos piece" : "this piece"} fits`;
-    return `${cursor.name}: piece ${fitting.indexOf(piece) + 1} of ${fitting.length}. ${how}`;
+    if (fitting[0] === "chaos") return `${cursor.name}: only chaos fits`;
+    if (!fitting.includes(piece)) return `${cursor.name}: turn it to fit`;
+    const how = matchMedia("(hover: hover)").matches ? "Scroll to turn" : "Tap to place";
+    return `${cursor.name}: ${fitting.indexOf(piece) + 1} of ${fitting.length}. ${how}`;
   }
 
   /** Picking a piece that doesn't fit the hex on preview has the server say why. */
   #pick(piece) {
+    if (!this.#isInHand(piece)) return this.table.tell("Your chaos piece has been used.");
     const { cursor } = this.board;
-    if (cursor && this.needsPreview(cursor) && !this.#fitting(cursor).includes(piece)) {
-      this.table.play(`${cursor.name}:${piece}`);
-    } else {
-      this.#hold(piece);
-    }
+    this.#hold(piece);
+    if (cursor && this.needsPreview(cursor) && !this.#fitting(cursor).includes(piece)) this.table.play(this.moveAt(cursor));
   }
 
   #hold(piece) {
-    this.#held = piece;
+    [this.#chosen, this.#chosenFor] = [piece, this.#turn];
     this.board.refresh();
+  }
+
+  async #concede() {
+    await confirmed("Give up this game?", "Concede");
+    this.table.play("concede");
   }
 
   /** The drawing is shown as well as copied, since a browser may refuse the clipboard. */

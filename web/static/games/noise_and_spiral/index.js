@@ -1,7 +1,8 @@
 // Noise and Spiral on the page: its words and its options.
 
+import { plural } from "../../dom.js";
 import { choice, choiceOrText, flag, number } from "../../fields.js";
-import { diagram, tileIcon } from "./drawing.js";
+import { diagram, outline, tileIcon } from "./drawing.js";
 
 export { hints } from "./drawing.js";
 export { Hand } from "./hand.js";
@@ -19,10 +20,22 @@ export const keys = [
 
 const HEXAGONS = [7, 19, 37, 61, 91, 127, 169, 217, 271].map((hexes) => [`hex${hexes}`, `Hexagon of ${hexes}`]);
 const RING = "  o o o\n o o o o\no o . o o\n o o o o\n  o o o";
+const CREATING = {
+  fixed: ", which in this game is ready-made",
+  build: " hex by hex: the first anywhere, and each later one beside another",
+  random: ", which in this game is laid at random",
+};
 const same = (text) => text;
 
 export const fields = [
-  choiceOrText("board", "Board", HEXAGONS, { label: "A drawing", rows: 6, example: RING, read: same, write: same }),
+  choiceOrText("board", "Board", HEXAGONS, {
+    label: "A drawing",
+    rows: 6,
+    example: RING,
+    read: same,
+    write: same,
+    resets: "setup", // what is drawn is the board, unless the player says otherwise
+  }),
   choice("setup", "Its hexes", [
     ["fixed", "All are in play"],
     ["build", "Laid by the creator"],
@@ -67,6 +80,19 @@ export const moreFields = [
   flag("chaos_on_vacant", "Chaos on a vacant hex too"),
 ];
 
+/** Of the position that a game with the form's options starts in. */
+export function preview({ view, options }) {
+  const hexes = plural(view.hexes.length + view.unlaid.length, "hex", "hexes");
+  const built = `${view.hexes_to_lay} to lay, in an area of ${hexes}`;
+  return [outline(view), { fixed: hexes, build: built, random: `${hexes}, laid at random, for example so` }[options.setup]];
+}
+
+export const plainWords = (notice) =>
+  notice
+    .replace("with matching='edges'", "in this game")
+    .replace(/conceding is off; .*/, "this game doesn't allow conceding.")
+    .replace("the mover's", "your");
+
 export const rules = [
   {
     title: "Join pathways",
@@ -75,27 +101,39 @@ export const rules = [
   },
   {
     title: "Pieces must fit",
-    text: "A new pathway may not run into a neighbour's blank side. A blank side may be put against a pathway, and blocks it.",
+    text: ({ matching }) =>
+      "A new pathway may not run into a neighbour's blank side. " +
+      (matching === "edges"
+        ? "In this game a blank side may not be put against a pathway either, except a chaos piece's."
+        : "A blank side may be put against a pathway, and blocks it."),
     figure: () => diagram("- . . .", ". n110110 s111010! ."),
   },
   {
     title: "Surround to capture",
-    text: "A group with no pathway to a vacant hex is captured. Suicide is forbidden, and so is retaking at once (ko).",
+    text: ({ ko }) =>
+      "A group with no pathway to a vacant hex is captured. Suicide is forbidden" +
+      (ko ? ", and so is retaking at once (ko)." : ". In this game you may retake at once."),
     figure: () => diagram("- s110110 x s110110", ". . s101011! ."),
   },
   {
     title: "One chaos piece each",
-    text: "It goes over an opponent's piece, but not over their chaos piece. It joins on all six sides and always fits.",
+    text: ({ chaos_on_vacant }) =>
+      `It goes ${chaos_on_vacant ? "on a vacant hex or " : ""}over an opponent's piece, but not over their chaos piece. ` +
+      "It joins on all six sides and always fits.",
     figure: () => diagram("- n110110 nchaos n110110", ". schaos s110110 ."),
   },
   {
     title: "Score pieces and territory",
-    text: "Two passes in a row end the game. Score each hex that you occupy, and each vacant one that only your pieces surround.",
+    text: ({ komi, max_moves, concede }) =>
+      `The game ends after two passes in a row, ${concede ? "a concession, " : ""}or ${max_moves ?? "four"} moves` +
+      `${max_moves ? "" : " for each hex"}. Score each hex that you occupy, and each vacant one that only your pieces surround.` +
+      (komi ? ` The board's creator ${komi > 0 ? "gets" : "gives up"} ${plural(Math.abs(komi), "point")} (komi).` : ""),
     figure: () => diagram("- n n110110 s110110 s", "n n n101110 s110101 s"),
   },
   {
     title: "Create the board",
-    text: "The first player creates the board, ready-made or hex by hex. The second places the first piece.",
+    text: ({ setup }) =>
+      `The first player creates the board${CREATING[setup]}. The second places the first piece.`,
     figure: () => diagram("- . . _", "_ . . _"),
   },
 ];
@@ -110,7 +148,7 @@ export const seats = (view) =>
   }));
 
 export function task(view) {
-  if (view.hexes_to_lay) return "Lay a hex.";
+  if (view.hexes_to_lay) return view.hexes.length ? "Lay a hex beside another." : "Lay a hex anywhere.";
   return view.last_move === "pass" ? "They passed: pass too to end the game." : "Place a piece, or pass.";
 }
 

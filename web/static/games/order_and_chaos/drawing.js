@@ -99,6 +99,7 @@ export function hints(cells, { probabilities, exact }) {
     const [share, value] = [probabilities[symbol + cell.name] ?? 0, exact[symbol + cell.name]];
     if (share < FAINTEST && value === undefined) return null;
     const height = 8 + 76 * Math.sqrt(share);
+    const plays = { "data-cell": cell.name, "data-move": symbol + cell.name };
     return svg(
       "g",
       { class: "half", transform: `translate(${cell.x + x} ${cell.y})` },
@@ -110,7 +111,7 @@ export function hints(cells, { probabilities, exact }) {
       value !== undefined &&
         svg(
           "g",
-          { class: ["exact", value === best && "best"] },
+          { ...plays, class: ["exact", value === best && "best"] },
           svg("rect", { x: -21, y: 14, width: 42, height: 28, rx: 7 }),
           svg("text", { y: 28 }, signed(value)),
         ),

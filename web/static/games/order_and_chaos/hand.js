@@ -23,7 +23,7 @@ export class Hand {
     return false;
   }
 
-  preview(cell) {
+  preview(cell, aimed) {
     const { view } = this.table;
     const through = openLines(view).filter((line) => line.squares.includes(cell.place));
     return (
@@ -34,7 +34,7 @@ export class Hand {
             { class: "pointed" },
             through.map((line) => thread(line, view.board)),
           ),
-        placed(cell, svg("g", { class: "ghost" }, mark(this.symbol))),
+        placed(cell, svg("g", { class: "ghost" }, mark(aimed?.[0] ?? this.symbol))),
       ]
     );
   }

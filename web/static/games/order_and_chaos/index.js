@@ -28,7 +28,9 @@ export const moreFields = [];
 export const rules = [
   {
     title: "Order wants five in a row",
-    text: "Five equal symbols in a row, column or diagonal win the round for Order, whoever marked them.",
+    text: ({ six_wins }) =>
+      "Five equal symbols in a row, column or diagonal win the round for Order, whoever marked them. " +
+      (six_wins ? "So do six." : "In this game, six in a row don't count."),
     figure: () => diagram(["..O...", "XXXXX.", ".O..O."], [6, 10]),
   },
   {
@@ -38,12 +40,16 @@ export const rules = [
   },
   {
     title: "Chaos closes every line",
-    text: "A line that holds both symbols is closed. Chaos wins the round as soon as no five could be made.",
+    text: ({ six_wins }) =>
+      `A line that holds both symbols is closed${six_wins ? "" : ", and so is one that could only become a six"}. ` +
+      "Chaos wins the round as soon as no five could be made.",
     figure: () => diagram(["O.X..O", "XXXXO.", ".OOX.O"]),
   },
   {
     title: "Win early to score more",
-    text: "The victor scores the squares still blank, and Chaos at least 1. Then swap roles: the higher total wins.",
+    text: ({ rounds }) =>
+      "The victor scores the squares still blank, and Chaos at least 1. " +
+      (rounds > 1 ? "Then swap roles: the higher total wins the match." : "This game has only one round."),
     figure: () => diagram([".X....", ".OOOOO", "...X.."], [7, 11]),
   },
 ];

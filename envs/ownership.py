@@ -1,0 +1,39 @@
+"""What keeps the memory that kernels work on sound: across threads, forks and pickles."""
+
+import itertools
+import os
+import threading
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Lock: TypeAlias = "threading.RLock"
+
+# Kernels release the GIL, and one that reads a state while another writes it may never return. Objects share a
+# fixed set of locks, so that they cost nothing to make, and a fork can wait for all of them. Never hold two at once.
+_LOCKS = [threading.RLock() for _ in range(256)]
+
+
+def lock_dealer() -> Callable[[], Lock]:
+    """Gives the locks in turn, so that objects made at about the same time have different ones."""
+    return itertools.cycle(_LOCKS).__next__
+
+
+def own_copies(attributes: dict[str, Any]) -> dict[str, Any]:
+    """For `__setstate__`: some unpicklers lend arrays that are shared, or can't be written."""
+    return {name: np.array(value) if isinstance(value, np.ndarray) else value for name, value in attributes.items()}
+
+
+def _hold_all() -> None:
+    for lock in _LOCKS:
+        lock.acquire()
+
+
+def _release_all() -> None:
+    for lock in _LOCKS:
+        lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_hold_all, after_in_parent=_release_all, after_in_child=_release_all)

@@ -1,0 +1,46 @@
+"""Variants with opponents of their own: scripted ones, and the learner's past selves."""
+
+import pytest
+from training import TINY, TINY_STEPS, metrics, same_weights
+
+from chaoszoo import Agent, InputError
+from chaoszoo.train import Collector, resume, train
+
+RULES = {"board": "hex7"}
+
+
+class Witness(Agent):
+    def __init__(self):
+        super().__init__("witness")
+        self.seen = []
+
+    def choose(self, positions, seeds):
+        self.seen.append(positions)
+        return positions.random_moves(seeds)
+
+
+witness = Witness()
+
+
+def test_an_opponent_plays_in_its_own_variant_alone(tmp_path):
+    variants = [{}, {"against": f"{__name__}:witness", "rules": {"komi": 2}, "opening": 0}]
+    train("noise_and_spiral", tmp_path, steps=10 * TINY_STEPS, rules=RULES, variants=variants, opening=5, **TINY)
+    assert {positions.game.options["komi"] for positions in witness.seen} == {2}
+    assert any((each.ply == 0).any() for each in witness.seen[-20:])
+    assert metrics(tmp_path)["games/learner_score"]
+
+
+def test_a_run_against_its_past_resumes_as_if_it_had_never_stopped(tmp_path):
+    variants = [{"against": "past"}, {"against": "mirror"}]
+    settings = TINY | {"steps": 20 * TINY_STEPS, "rules": RULES, "variants": variants, "learning_rate": 0.05}
+    whole = train("noise_and_spiral", tmp_path / "whole", **settings)
+    train("noise_and_spiral", tmp_path / "cut", on_iteration=lambda row: row["steps"] > 11 * TINY_STEPS, **settings)
+    assert same_weights(resume(tmp_path / "cut"), whole)
+
+
+def test_a_wrong_opponent_is_refused_before_anything_is_written(tmp_path):
+    with pytest.raises(InputError, match="has no mirror play"):
+        train("order_and_chaos", tmp_path / "run", steps=1, variants=[{"against": "mirror"}], **TINY)
+    assert not list(tmp_path.iterdir())
+    with pytest.raises(InputError, match="plays both seats"):
+        Collector("order_and_chaos", variants=[{"against": "random"}])
