@@ -36,6 +36,7 @@ except ModuleNotFoundError as error:
 GAMES = {"order_and_chaos": order_and_chaos_v0, "noise_and_spiral": noise_and_spiral_v0}
 # With less, Order and Chaos self-play narrows to a few lines, and forgets how to beat random play.
 ENTROPY = {"order_and_chaos": 0.2, "noise_and_spiral": 0.04}
+RATES = [[0, 3e-3], [25_000, 3e-3], [50_000, 5e-4]]  # by moves: at the first rate, strength keeps rising and falling
 
 
 class Network(nn.Module):
@@ -117,7 +118,7 @@ def train(game, seconds, runners, seed):
         .env_runners(num_env_runners=runners, num_envs_per_env_runner=16, sample_timeout_s=600)
         .multi_agent(policies={"both"}, policy_mapping_fn=lambda *_, **__: "both")
         .rl_module(rl_module_spec=RLModuleSpec(MaskedModule))
-        .training(train_batch_size_per_learner=1024, minibatch_size=128, num_epochs=1, lr=3e-3, grad_clip=0.5)
+        .training(train_batch_size_per_learner=1024, minibatch_size=128, num_epochs=1, lr=RATES, grad_clip=0.5)
         .training(gamma=1.0, lambda_=0.7, entropy_coeff=ENTROPY[game], vf_loss_coeff=2.0, use_kl_loss=False)
         .debugging(seed=seed)
         .build_algo()

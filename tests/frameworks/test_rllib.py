@@ -29,9 +29,8 @@ def test_it_learns_each_seat_and_ray_stays_on_this_machine(capsys, tmp_path, mon
         assert [node["NodeManagerAddress"] for node in example.ray.nodes()] in (["127.0.0.1"], ["::1"])
         for game in example.GAMES:
             capsys.readouterr()
-            trials.check_it_learned(
-                example.train(game, 30 if game == "order_and_chaos" else 55, 1, 0), game, capsys.readouterr().out
-            )
+            # Past the fall of the learning rate, since RLlib's runs differ even for one seed.
+            trials.check_it_learned(example.train(game, 60, 1, 0), game, capsys.readouterr().out)
     assert not example.ray.is_initialized() and os.environ.get("HOME") == home
 
 
