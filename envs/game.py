@@ -180,7 +180,8 @@ class Game(ABC):
 
 
 def tracing_hint(actions: object) -> str:
-    if any(kind.__name__ == "Tracer" for kind in type(actions).__mro__):
+    first = actions[0] if isinstance(actions, list | tuple) and actions else actions
+    if any(kind.__name__ == "Tracer" for kind in type(first).__mro__):
         return " A traced array has no values yet: inside jax.jit or scan, step through jax.experimental.io_callback."
     return ""
 

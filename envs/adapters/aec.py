@@ -44,7 +44,7 @@ class BoardGameEnv(AECEnv):  # type: ignore[misc]
         self._renderer = Renderer(render_mode)
         self.render_mode = self._renderer.mode
         self._forfeit = forfeit
-        self._rng = np.random.default_rng()
+        self._rng: np.random.Generator | None = None  # so that SuperSuit's copies don't all draw the same boards
         self._position: Position | None = None
 
     @property
@@ -62,7 +62,7 @@ class BoardGameEnv(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start a game. `options={"moves": [...]}` starts it after those actions or pieces of notation."""
-        rng = self._rng if seed is None else np.random.default_rng(checks.seed(seed))
+        rng = self._rng if self._rng and seed is None else np.random.default_rng(checks.seed(seed))
         position = Position(self.game, opening_moves(options), seed=rng.bit_generator.random_raw())
         self._rng, self._position = rng, position
         self.agents = list(AGENTS)

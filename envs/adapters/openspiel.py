@@ -17,13 +17,20 @@ from chaoszoo.errors import InputError
 _LIST_SEPARATOR = "/"  # OpenSpiel has no lists, and no None
 
 
+@functools.cache
 def register(name: str) -> None:
     pyspiel.register_game(_game_type(name), type(f"OpenSpiel_{name}", (OpenSpielGame,), {"name": name}))
 
 
-def load(game: Game) -> Any:
-    """As OpenSpiel's game."""
-    return pyspiel.load_game(f"chaoszoo_{game.name}", _parameters(game.options))
+def load(game: Game, seed: int = 0) -> Any:
+    """As OpenSpiel's game, also in a process that has only unpickled it."""
+    register(game.name)
+    return pyspiel.load_game(f"chaoszoo_{game.name}", _parameters(game.options) | {"seed": seed})
+
+
+def move_of(bot: Any, state: "OpenSpielState") -> int:
+    """The `step` of OpenSpiel's C++ search crashes on any game that is written in Python."""
+    return int(bot.step_with_policy(state)[1] if isinstance(bot, pyspiel.MCTSBot) else bot.step(state))
 
 
 class OpenSpielGame(pyspiel.Game):  # type: ignore[misc]
@@ -46,6 +53,12 @@ class OpenSpielGame(pyspiel.Game):  # type: ignore[misc]
 
     def new_initial_state(self) -> "OpenSpielState":
         return OpenSpielState(self, Positions.start(self.game, [self.seed]))
+
+    def observation_tensor_layout(self) -> Any:
+        return pyspiel.TensorLayout.HWC
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return load, (self.game, self.seed)
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Any:
         if iig_obs_type is None or (iig_obs_type.public_info and not iig_obs_type.perfect_recall):

@@ -116,7 +116,7 @@ class SingleSeatVectorEnv(VectorEnv[Observations, Any, Any]):
             "action_masks": self.action_masks,
             "render": lambda: self.render() or [None] * self.num_envs,
             "result": lambda: map(self._started().result, range(self.num_envs)),
-            "seat": self._batch.seats.tolist,
+            "seat": self._seats,
             "set_opponent": lambda opponent: [self.set_opponent(opponent)] * self.num_envs,  # type: ignore[func-returns-value]
         }
         name = checks.choice("attribute of a game", name, [*own, *shared])
@@ -137,6 +137,10 @@ class SingleSeatVectorEnv(VectorEnv[Observations, Any, Any]):
         if not self._ready:
             raise InputError(NOT_READY)
         return self._batch.games
+
+    def _seats(self) -> list[int]:
+        self._started()
+        return list(map(int, self._batch.seats))
 
     def _observe(self, slots: Rows) -> tuple[Observations, Infos]:
         """Some slots' observations, and infos in Gymnasium's form: `_key` says which slots have a `key`."""

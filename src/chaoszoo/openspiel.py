@@ -23,15 +23,20 @@ for _name in GAMES:
 class BotAgent(Agent):
     """An OpenSpiel bot as one of our agents.
 
-    `make_bot(game, rng)` is given OpenSpiel's game and a `numpy.random.RandomState`, afresh for each move. The state
-    that the bot is asked about has no history.
+    `make_bot(game, player, rng)` is given OpenSpiel's game, the player to move and a `numpy.random.RandomState`,
+    afresh for each move. The state that the bot is asked about has no history.
     """
 
-    def __init__(self, make_bot: Callable[[Any, Any], Any], name: str = "openspiel", seed: int | None = None) -> None:
+    def __init__(
+        self, make_bot: Callable[[Any, int, Any], Any], name: str = "openspiel", seed: int | None = None
+    ) -> None:
         super().__init__(name, seed)
         self._make_bot = make_bot
 
     def choose(self, positions: Positions, seeds: Seeds) -> Actions:
-        game = openspiel.load(positions.game)
-        bots = (self._make_bot(game, np.random.RandomState(np.random.MT19937(seed))) for seed in seeds.tolist())
-        return np.array([bot.step(openspiel.OpenSpielState(game, positions[row])) for row, bot in enumerate(bots)])
+        game, actions = openspiel.load(positions.game), np.empty(len(positions), np.int64)
+        for row, seed in enumerate(seeds.tolist()):
+            state = openspiel.OpenSpielState(game, positions[row])
+            bot = self._make_bot(game, state.current_player(), np.random.RandomState(np.random.MT19937(seed)))
+            actions[row] = openspiel.move_of(bot, state)
+        return actions

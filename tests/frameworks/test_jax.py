@@ -22,3 +22,5 @@ def test_a_traced_array_is_told_the_way_and_a_concrete_one_is_played():
         with pytest.raises(InputError, match=r"traced array .*io_callback"):
             jax.jit(step)(np.array([3]))
         step(jax.numpy.array([3]))
+    with pytest.raises(InputError, match="io_callback"):
+        jax.jit(batch.step)([3])

@@ -1,8 +1,14 @@
+import copy
+import pickle
+import subprocess
+import sys
+
 import numpy as np
 import pyspiel
 import pytest
 from frameworks import trials
 from open_spiel.python.algorithms import minimax
+from open_spiel.python.bots.uniform_random import UniformRandomBot
 
 from chaoszoo import InputError, Position, make_game, solve
 from chaoszoo.evaluate import evaluate
@@ -44,6 +50,20 @@ def test_a_state_is_our_position(name, options, parameters):
     assert state.is_terminal() and state.returns() == pytest.approx([paid, -paid])
 
 
+@every_game
+def test_a_copy_of_a_game_is_that_game(name, options, parameters):
+    game = pyspiel.load_game(f"chaoszoo_{name}", options | parameters)
+    for other in (copy.deepcopy(game), pickle.loads(pickle.dumps(game))):
+        assert other.game == game.game and str(other.new_initial_state()) == str(game.new_initial_state())
+        assert other.observation_tensor_layout() == pyspiel.TensorLayout.HWC
+
+
+def test_a_game_reaches_a_process_that_has_not_registered_it():
+    code = "import pickle, sys; print(len(pickle.load(sys.stdin.buffer).new_initial_state().legal_actions()))"
+    sent = pickle.dumps(pyspiel.load_game("chaoszoo_order_and_chaos"))
+    assert int(subprocess.check_output([sys.executable, "-c", code], input=sent)) == 72
+
+
 def test_a_wrong_option_is_named():
     with pytest.raises(InputError, match="Did you mean 'hex37'"):
         pyspiel.load_game("chaoszoo_noise_and_spiral(board=hex38)")
@@ -54,6 +74,19 @@ def test_its_bot_beats_random_play_and_repeats():
     assert recipe.evaluation.matchups[0].score >= 0.7
     again = [evaluate(BotAgent(recipe.make_bot), "random", game=recipe.evaluation.game, games=2) for _ in range(2)]
     assert again[0] == again[1]
+
+
+@pytest.mark.parametrize(
+    "make_bot",
+    [
+        lambda game, player, rng: UniformRandomBot(player, rng),
+        lambda game, player, rng: pyspiel.make_uniform_random_bot(player, 1),
+        lambda game, player, rng: pyspiel.MCTSBot(game, pyspiel.RandomRolloutEvaluator(1, 1), 2, 5, 9, True, 1, False),
+    ],
+)
+def test_python_and_native_bots_play_both_seats(make_bot):
+    evaluation = evaluate(BotAgent(make_bot), "random", game="noise_and_spiral", options={"board": "hex7"}, games=4)
+    assert list(map(sum, evaluation.matchups[0].seats)) == [2, 2] and not evaluation.matchups[0].forfeits
 
 
 @pytest.mark.parametrize("six_wins", [True, False])
