@@ -8,8 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chaoszoo.agents.names import make_agent
+from chaoszoo.agents.order_and_chaos.solver.book import upright
+from chaoszoo.agents.order_and_chaos.solver.search import Limits
 from chaoszoo.agents.order_and_chaos.solver.solution import action_values, solve
 from chaoszoo.envs.game import Game
+from chaoszoo.envs.order_and_chaos.layout import SQUARES
 from chaoszoo.envs.position import Position
 from chaoszoo.envs.positions import Positions, draw_seeds, mix
 from chaoszoo.envs.registry import make_game
@@ -17,8 +20,8 @@ from chaoszoo.evaluate.exact.suite import GAME, Problem, Suite
 
 _OF_EACH = 40  # won, and lost, at each number of blanks
 _BALANCED_UP_TO = 24  # blanks. Earlier, Order wins most positions, and so many are taken whoever wins.
-_EXACT_UP_TO, _FLOOR = 29, 15  # earlier, to prove how far below 15 Order's mistakes fall takes hours for a few boards
-_LIMITS = {"nodes": 10**9, "megabytes": 3000}
+_EXACT_UP_TO, _FLOOR = 29, 17  # earlier, to prove how far below 17 Order's mistakes fall takes hours for a few boards
+_NODES_FOR_VALUE, _LIMITS = 3 * 10**8, Limits(nodes=10**9, megabytes=3000)  # the second is for all the moves
 _GAMES_AT_ONCE = 256
 
 _RANDOM_SHARE = 0.3  # of the moves after the opening, in version 1
@@ -35,23 +38,24 @@ def choose(suite: Suite, blanks: int) -> Iterator[Problem]:
     game = make_game(GAME, rounds=1)
     balanced = blanks <= _BALANCED_UP_TO
     wanted, seen = Counter({True: _OF_EACH, False: _OF_EACH} if balanced else {True: _OF_EACH}), set()
-    length = int(np.prod(game.canvas)) - blanks
+    length = SQUARES - blanks
     if suite.version == 1:
         starts = _heuristic_starts(game, length, np.random.default_rng([suite.version, blanks]))
     else:
         starts = _varied_starts(game, length, suite.for_tuning)
     for moves in starts:
         position = Position(game, moves.tolist())
-        if (key := _up_to_symmetry(game, moves)) in seen or _can_end(position):
+        if (key := upright(position.actions)[0]) in seen or _can_end(position):
             continue
         seen.add(key)
-        solution, sign = solve(position, value_only=True, **_LIMITS), 1 if position.player == 0 else -1
+        solution = solve(position, value_only=True, nodes=_NODES_FOR_VALUE, megabytes=_LIMITS.megabytes)
+        sign = 1 if position.player == 0 else -1
         if solution.value is None:
             continue
         kind = sign * solution.value > 0 or not balanced
         if not wanted[kind]:
             continue
-        found = solution.action_values if blanks <= _EXACT_UP_TO else action_values(solution, _FLOOR)
+        found = action_values(solution, _LIMITS, -SQUARES if blanks <= _EXACT_UP_TO else _FLOOR)
         values = [sign * value for value in found.values()]
         if len(set(values)) > 1:
             wanted[kind] -= 1
@@ -91,11 +95,7 @@ def _varied_starts(game: Game, length: int, for_tuning: bool) -> Iterator[NDArra
             positions.play(moves[:, ply])
             going = ~positions.finished
             games, moves, positions = games[going], moves[going], positions[going]
-        yield from (each for each in moves if mix(*_up_to_symmetry(game, each))[0] % 2 == for_tuning)
-
-
-def _up_to_symmetry(game: Game, moves: NDArray[np.int64]) -> tuple[int, ...]:
-    return min(map(tuple, np.sort(game.symmetries.action_images[:, moves]).tolist()))
+        yield from (each for each in moves if mix(*upright(each.tolist())[0])[0] % 2 == for_tuning)
 
 
 def _can_end(position: Position) -> bool:

@@ -120,7 +120,10 @@ class Grade:
 def grade(
     agent: AgentSpec, *, seed: int = 0, progress: bool = False, network: Networks = None, suite: int | str = 1
 ) -> Grade:
-    """Ask an agent for a move in each position of a suite, and compare it with the best."""
+    """Ask an agent for a move in each position of a suite, and compare it with the best.
+
+    `suite` is 1, which reaches 24 blanks; 2, which reaches 32; or "tuning", which is like 2 and shares no position.
+    """
     seed, chosen = checks.integer("seed", seed, 0, 2**64 - 1), suite_named(suite)
     player = make_agent(agent, network=network)
     game, rng = _game_for(player), np.random.default_rng(seed)

@@ -54,7 +54,12 @@ class Suite:
         return f"the tuning set of version {self.version}" if self.for_tuning else f"suite version {self.version}"
 
 
-SUITES = {"1": Suite(1, ((10, 14), (15, 19), (20, 24)))}
+_WHOLE_GAME = ((10, 24), (25, 32))
+SUITES = {
+    "1": Suite(1, ((10, 14), (15, 19), (20, 24))),
+    "2": Suite(2, _WHOLE_GAME),
+    "tuning": Suite(2, _WHOLE_GAME, for_tuning=True),
+}
 
 
 def suite_named(name: int | str) -> Suite:

@@ -52,7 +52,7 @@ class Solution:
         Reading it first is a second search, with the same limits afresh.
         """
         if "_action_values" not in vars(self):  # before Python 3.12, `cached_property` would make threads take turns
-            vars(self)["_action_values"] = action_values(self)
+            vars(self)["_action_values"] = action_values(self, self._limits)
         values: dict[int, int] = vars(self)["_action_values"]
         return values
 
@@ -119,10 +119,10 @@ def _solve(
     return Solution(start, (low, high), best, line, search.nodes, limits)
 
 
-def action_values(solution: Solution, floor: int = -SQUARES) -> dict[int, int]:
+def action_values(solution: Solution, limits: Limits, floor: int = -SQUARES) -> dict[int, int]:
     """A mistake of Order's that leaves her less than `floor` is given the most that it could be worth."""
     if (value := solution.value) is not None:
-        position, search = solution.position, Search(solution.position.game.settings.six_wins, solution._limits)
+        position, search = solution.position, Search(solution.position.game.settings.six_wins, limits)
         with contextlib.suppress(OutOfBudgetError):
             return {each: _value_after(search, position, each, value, floor) for each in position.legal_actions()}
     return {}

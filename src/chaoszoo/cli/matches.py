@@ -33,7 +33,7 @@ def add_match_arguments(parser: argparse.ArgumentParser, games: int) -> None:
     """For matches of a set length."""
     add = parser.add_argument
     add("--games", type=int, default=games, metavar="N", help=f"between two players; even (default: {games})")
-    add("--suite", metavar="NAME", help="grade on this version of the solved positions; --exact takes 1")
+    add("--suite", metavar="NAME", help="grade on these solved positions: 1 (as --exact does), 2 or tuning")
     add("--report", metavar="FILE.html", help="write a self-contained page with charts and board pictures")
     add_playing_arguments(parser)
 

@@ -9,6 +9,7 @@ from agent_trials import VARIANTS, check_plays_by_position_and_seed, choices, ma
 
 from chaoszoo import InputError, Position, make_agent, make_game, solve
 from chaoszoo.evaluate import evaluate
+from chaoszoo.evaluate.exact.suite import SUITES
 
 SOLVED = [json.loads(line) for line in (Path(__file__).parents[2] / "vectors/solved.jsonl").read_text().splitlines()]
 
@@ -31,12 +32,12 @@ def test_keeps_the_value_of_the_empty_board(opponent, seat):
     assert value <= 15 if seat else value >= 15
 
 
-@pytest.mark.parametrize("blanks", [25, 26, 27, 28])
-def test_is_exact_from_28_blanks(blanks):
-    position, player = marked("." * 36), make_agent("heuristic", seed=blanks)
-    for _ in range(36 - blanks):
-        position.play(player.act(position))
-    assert make_agent("solver", seed=0).act(position) in solve(position).best_actions
+def test_is_exact_from_28_blanks():
+    problems = [problem for problem in SUITES["2"].problems if 25 <= problem.blanks <= 28]
+    for problem in problems[::10]:
+        position = Position(make_game("order_and_chaos"), problem.moves)
+        values = dict(zip(position.legal_actions(), problem.values, strict=True))
+        assert values[make_agent("solver", seed=0).act(position)] == max(problem.values)
 
 
 @pytest.mark.parametrize("agent", ["solver:1000", "solver"])

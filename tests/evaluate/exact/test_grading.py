@@ -2,6 +2,7 @@
 
 import collections
 import gzip
+import itertools
 import json
 import zlib
 
@@ -37,7 +38,7 @@ def classes(suite):
     return [min(map(sorted, GAME.symmetries.action_images[:, each.moves].tolist())) for each in suite.problems]
 
 
-@pytest.mark.parametrize(("name", "checksum"), [("1", 720937211)])
+@pytest.mark.parametrize(("name", "checksum"), [("1", 720937211), ("2", 3717158271), ("tuning", 3001810419)])
 def test_a_suite_never_changes(name, checksum):
     assert zlib.crc32(gzip.decompress(SUITES[name].to_bytes(SUITES[name].problems))) == checksum
 
@@ -52,6 +53,10 @@ def test_a_suite_is_balanced_distinct_and_telling(suite):
     assert all(min(problem.values) < max(problem.values) for problem in suite.problems)
 
 
+def test_the_tuning_set_shares_no_position_with_version_2():
+    assert not set(map(tuple, classes(SUITES["2"]))) & set(map(tuple, classes(SUITES["tuning"])))
+
+
 @every_suite
 def test_stored_values_agree_with_brute_force(suite):
     for problem in suite.problems[:160:16]:
@@ -60,9 +65,22 @@ def test_stored_values_agree_with_brute_force(suite):
         assert problem.values == [values[action] * (1 - 2 * position.player) for action in sorted(values)]
 
 
+def test_early_values_agree_with_a_fresh_search_after_the_move():
+    for problem in [each for each in SUITES["2"].problems if 25 <= each.blanks <= 28][::20]:
+        position = Position(GAME, problem.moves)
+        for action, value in list(zip(position.legal_actions(), problem.values, strict=True))[::25]:
+            after = solve(Position(GAME, [*problem.moves, action]), value_only=True)
+            assert after.value == value * (1 - 2 * position.player)
+
+
 @pytest.mark.parametrize("blanks", [12, 17])
 def test_the_rule_chooses_the_shipped_positions(blanks):
     assert list(choose(FIRST, blanks)) == [each for each in FIRST.problems if len(each.moves) == 36 - blanks]
+
+
+def test_the_rule_of_version_2_chooses_its_positions():
+    chosen = list(itertools.islice(choose(SUITES["2"], 25), 10))
+    assert sum(each in SUITES["2"].problems for each in chosen) >= 8  # a network's rounding may change a game
 
 
 def test_the_command_saves_what_it_made_and_says_if_it_differs(monkeypatch, tmp_path, capsys):
@@ -80,20 +98,21 @@ def test_the_command_saves_what_it_made_and_says_if_it_differs(monkeypatch, tmp_
 
 @pytest.mark.parametrize(
     ("suite", "title", "name"),
-    [(1, "suite version 1", "order_and_chaos")],
+    [(2, "suite version 2", "order_and_chaos"), ("Tuning", "the tuning set of version 2", "order_and_chaos_tuning")],
 )
 def test_a_grade_names_its_suite(suite, title, name, capsys):
     graded = grade("heuristic", suite=suite)
     assert title in str(graded)
+    assert graded.tallies()["all, 25-32 blanks"].positions == 320
     assert main(["evaluate", "heuristic", "--suite", str(suite), "--json"]) == 0
     printed = json.loads(capsys.readouterr().out)["exact"]
-    assert (printed["suite"], printed["suite_version"], printed["best_share"]) == (name, 1, graded.best_share)
+    assert (printed["suite"], printed["suite_version"], printed["best_share"]) == (name, 2, graded.best_share)
     assert title in str(tournament(["random"], exact=True, suite=suite, games=2))
 
 
 @pytest.mark.parametrize("suite", [0, 3, "2.0", None, True, 10**5000], ids=range(6))
 def test_an_unknown_suite_is_refused(suite):
-    with pytest.raises(InputError, match="Choose from: 1"):
+    with pytest.raises(InputError, match="Choose from: 1, 2, tuning"):
         grade("random", suite=suite)
 
 
@@ -125,9 +144,17 @@ def test_a_mistake_holds_its_position_and_the_better_moves():
     assert worst.points_lost == abs(solution.value - solution.action_values[worst.action])
 
 
-@pytest.mark.parametrize(("name", "figures"), [("random", ["21.5%", "6.50"]), ("heuristic", ["79.5%", "0.72"])])
-def test_the_published_grades_repeat(name, figures):
-    assert str(grade(name)).splitlines()[3].split()[2:4] == figures
+@pytest.mark.parametrize(
+    ("name", "options", "figures"),
+    [
+        ("random", {}, ["21.5%", "6.50"]),
+        ("heuristic", {}, ["79.5%", "0.72"]),
+        ("random", {"suite": 2}, ["22.4%", "5.58"]),
+        ("heuristic", {"suite": 2}, ["75.0%", "0.93"]),
+    ],
+)
+def test_the_published_grades_repeat(name, options, figures):
+    assert str(grade(name, **options)).splitlines()[3].split()[2:4] == figures
 
 
 def test_an_illegal_move_counts_as_the_worst():
