@@ -1,4 +1,4 @@
-"""Play `solver` in single rounds: what it scores in each role beside `pretrained`, and how long it thinks."""
+"""`solver` beside `pretrained:1`: what it scores in single rounds, how long it thinks, and its grade on the suite."""
 
 import argparse
 import itertools
@@ -7,9 +7,11 @@ import time
 import numpy as np
 
 import chaoszoo
-from chaoszoo.evaluate.reports.text import format_table
+from chaoszoo.evaluate import grade
+from chaoszoo.evaluate.exact.grading import GradeSummary
+from chaoszoo.evaluate.reports.text import format_table, percent
 
-OPPONENTS = ("pretrained", "heuristic")
+OPPONENTS = ("pretrained:1", "heuristic")
 SLIPS = 0.1  # the share of the opponent's moves that are random, so that rounds differ
 
 
@@ -31,16 +33,21 @@ def play(name: str, seat: int, opening: int, seed: int, times: list[float]) -> i
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=100, help="for each row")
+    parser.add_argument("--rounds", type=int, default=40, help="for each row")
     rounds = parser.parse_args().rounds
     chaoszoo.solve("." * 36, nodes=100_000)  # compiles
     rows = [("agent", "random moves first", "role", "mean value", "worst", "mean s", "slowest s")]
-    for opening, seat, name in itertools.product((0, 4), (0, 1), ("solver", "pretrained")):
+    for opening, seat, name in itertools.product((0, 4), (0, 1), ("solver", "pretrained:1")):
         times: list[float] = []
         values = [play(name, seat, opening, seed, times) for seed in range(rounds)]
         figures = f"{np.mean(values):.1f}", str((min, max)[seat](values)), f"{np.mean(times):.2f}", f"{max(times):.2f}"
         rows.append((name, str(opening), ("Order", "Chaos")[seat], *figures))
-    print(format_table(rows))
+    print(format_table(rows), flush=True)
+    for name in ("solver", "pretrained:1"):
+        answers = grade(name, suite=2).answers
+        for low, high in ((10, 28), (29, 32)):
+            summary = GradeSummary.of([each for each in answers if low <= each.blanks <= high])
+            print(f"{name}, {low}-{high} blanks: {percent(summary.best_share)} best, {summary.points_lost:.2f} lost")
 
 
 if __name__ == "__main__":

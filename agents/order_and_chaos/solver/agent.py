@@ -1,12 +1,14 @@
 """The solver as a player."""
 
+import contextlib
+
 import numpy as np
 
 from chaoszoo.agents.baselines import DEFAULT_NODES
 from chaoszoo.agents.order_and_chaos.solver import book
 from chaoszoo.agents.order_and_chaos.solver.boards import marks_on
 from chaoszoo.agents.order_and_chaos.solver.deepening import deepen, keeping_move
-from chaoszoo.agents.order_and_chaos.solver.search import Limits, Marks, Search
+from chaoszoo.agents.order_and_chaos.solver.search import Limits, Marks, OutOfBudgetError, Search
 from chaoszoo.envs.order_and_chaos.layout import SQUARES
 from chaoszoo.envs.positions import Actions, Positions, Seeds
 
@@ -36,7 +38,10 @@ def _move(marks: Marks, six_wins: bool, nodes: int) -> int:
     action = book.look_up(marks) if six_wins else None
     if action is not None and not book.is_last(marks):
         return action  # any other would leave the book
-    if sure and six_wins and len(marks) > book.MOST_MARKS:
-        action = keeping_move(search, marks, book.VALUE)
+    if sure and action is None:
+        if not (six_wins and book.may_follow(marks)):
+            search.limit_nodes(nodes // 2)  # nothing is promised here, but the empty board's value is a good guess
+        with contextlib.suppress(OutOfBudgetError):
+            action = keeping_move(search, marks, book.VALUE)
     search.limit_nodes(nodes)
     return deepen(search, marks, None if action is None else (action, book.VALUE))

@@ -2,6 +2,7 @@
 
 import functools
 import gzip
+import itertools
 from collections.abc import Mapping
 from importlib import resources
 
@@ -29,6 +30,13 @@ def upright(marks: Marks) -> tuple[Board, list[int]]:
 def is_last(marks: Marks) -> bool:
     """Whether the mover will be out of the book at her next turn."""
     return len(marks) + 2 > MOST_MARKS
+
+
+def may_follow(marks: Marks) -> bool:
+    """Whether the mover may have been in the book for the last time at her previous turn."""
+    return len(marks) > MOST_MARKS and any(
+        look_up(before) is not None for before in itertools.combinations(marks, len(marks) - 2)
+    )
 
 
 def look_up(marks: Marks) -> int | None:
