@@ -80,6 +80,8 @@ class Comparison:
             NOT_BETTER: f"{new} doesn't lead {old} by as much as {high:g} Elo",
             UNDECIDED: f"these games can't tell whether {new} leads {old} by {low:g} Elo or by {high:g}",
         }[self.verdict]
+        if self.verdict == UNDECIDED and 2 * matchup.distinct < matchup.games:
+            finding += ". Most were repeats, so lengthen the opening"
         evaluation = Evaluation(new, self.game, self.seed, self.opening, (matchup,), None)
         elos = map(elo_of, (matchup.score, *matchup.interval))
         lines = [

@@ -64,7 +64,7 @@ def test_repeated_games_decide_nothing():
     comparison = compare(first_legal, last_legal, opening=0, game="noise_and_spiral", options={"board": "hex7"})
     assert (comparison.matchup.score, comparison.verdict) == (1, "undecided")
     assert comparison.games < 300
-    assert "repeat themselves" in str(comparison)
+    assert "repeat themselves" in str(comparison) and "lengthen the opening" in str(comparison)
 
 
 @pytest.mark.parametrize(
