@@ -1,6 +1,6 @@
 """Train RLlib's PPO by self-play on the AEC environment, with remote env runners, and evaluate it.
 
-python rllib_ppo.py order_and_chaos --seconds 60
+python rllib_ppo.py order_and_chaos --seconds 120
 """
 
 import argparse
@@ -135,7 +135,7 @@ def train(game, seconds, runners, seed):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", choices=GAMES)
-    parser.add_argument("--seconds", type=float, default=60, help="how long to train")
+    parser.add_argument("--seconds", type=float, default=120, help="how long to train")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--runners", type=int, default=1, help="processes that play games")
     args = parser.parse_args()
