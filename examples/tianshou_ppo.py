@@ -17,7 +17,7 @@ from chaoszoo.evaluate import evaluate
 try:
     from tianshou.algorithm import PPO
     from tianshou.algorithm.modelfree.reinforce import DiscreteActorPolicy
-    from tianshou.algorithm.optim import AdamOptimizerFactory
+    from tianshou.algorithm.optim import TorchOptimizerFactory
     from tianshou.data import Collector, VectorReplayBuffer
     from tianshou.env import DummyVectorEnv, PettingZooEnv
     from tianshou.utils.torch_utils import policy_within_training_step
@@ -27,7 +27,7 @@ except ModuleNotFoundError as error:
 GAMES = {"order_and_chaos": order_and_chaos_v0, "noise_and_spiral": noise_and_spiral_v0}
 # With less, Order and Chaos self-play narrows to a few lines, and forgets how to beat random play.
 ENTROPY = {"order_and_chaos": 0.2, "noise_and_spiral": 0.01}
-ENVS, BATCH = 32, 512
+ENVS, BATCH, LEARNING_RATE = 32, 512, 3e-3
 
 
 class Network(nn.Module):
@@ -100,10 +100,11 @@ class SelfPlayPPO(PPO):
 def build(game):
     envs = DummyVectorEnv([lambda: PettingZooEnv(GAMES[game].env(reward="score", dtype="float32"))] * ENVS)
     network = Network(envs.observation_space[0]["observation"], envs.action_space[0].n)
+    optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE)
     ppo = SelfPlayPPO(
         policy=DiscreteActorPolicy(actor=Actor(network), action_space=envs.action_space[0]),
         critic=Critic(network),
-        optim=AdamOptimizerFactory(lr=3e-3),
+        optim=TorchOptimizerFactory(lambda _: optimizer),
         gamma=1.0,
         gae_lambda=0.8,
         ent_coef=ENTROPY[game],
@@ -112,16 +113,17 @@ def build(game):
     )
     collector = Collector(ppo, envs, VectorReplayBuffer(BATCH, ENVS))
     collector.reset()
-    return network, ppo, collector
+    return network, optimizer, ppo, collector
 
 
 def train(game, seconds):
-    network, ppo, collector = build(game)
+    network, optimizer, ppo, collector = build(game)
     deadline = time.monotonic() + seconds
     with policy_within_training_step(ppo.policy):
-        while time.monotonic() < deadline:
+        while (time_left := deadline - time.monotonic()) > 0:
+            optimizer.param_groups[0]["lr"] = LEARNING_RATE * time_left / seconds  # so that its strength settles
             collector.collect(n_step=BATCH)
-            ppo.update(collector.buffer, batch_size=128, repeat=1)
+            ppo.update(collector.buffer, batch_size=128, repeat=2)
             collector.reset_buffer()
     print(f"Learned from {collector.collect_step} moves, with {ppo.gains} gains and {ppo.losses} losses.")
     return network

@@ -25,7 +25,7 @@ except ModuleNotFoundError as error:
 GAMES = {"order_and_chaos": order_and_chaos_v0, "noise_and_spiral": noise_and_spiral_v0}
 # With less, Order and Chaos self-play narrows to a few lines, and forgets how to beat random play.
 ENTROPY = {"order_and_chaos": 0.2, "noise_and_spiral": 0.04}
-ENVS, BATCH = 16, 512
+ENVS, BATCH, LEARNING_RATE = 16, 512, 3e-3
 PLANES = ("observation", "observation")
 
 
@@ -103,7 +103,7 @@ def train(game, seconds):
     critic = TensorDictModule(lambda planes: network(planes)[1], in_keys=[PLANES], out_keys=["state_value"])
     weights = {"entropy_coeff": ENTROPY[game], "critic_coeff": 4.0}
     ppo = ClipPPOLoss(make_actor(network), critic, normalize_advantage=True, functional=False, **weights)
-    optimizer = torch.optim.Adam(network.parameters(), 3e-3)
+    optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE)
     envs = SerialEnv(ENVS, lambda: make_env(game))
     collector = Collector(
         envs, make_actor(network, ["agents"]), frames_per_batch=BATCH, auto_register_policy_transforms=False
@@ -120,8 +120,9 @@ def train(game, seconds):
                 optimizer.step()
         moves += len(rows)
         gains, losses = gains + (rows["reward"] > 0).sum(), losses + (rows["reward"] < 0).sum()
-        if time.monotonic() > deadline:
+        if (time_left := deadline - time.monotonic()) <= 0:
             break
+        optimizer.param_groups[0]["lr"] = LEARNING_RATE * time_left / seconds  # so that its strength settles
     collector.shutdown()
     print(f"Learned from {moves} moves, with {gains} gains and {losses} losses.")
     return network

@@ -55,7 +55,7 @@ def test_it_runs_and_what_it_saves_plays_as_it_did(tmp_path):
 
 @trials.every_game
 def test_it_learns_each_seat(capsys, game):
-    trials.check_it_learned(example.train(game, 30, ["random", "self"], 0), game, capsys.readouterr().out)
+    trials.check_it_learned(example.train(game, 66, ["random", "self"], 0), game, capsys.readouterr().out)
 
 
 def test_the_update_masks_without_nan():

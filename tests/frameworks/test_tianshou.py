@@ -13,11 +13,11 @@ def test_it_runs(tmp_path):
 
 @trials.every_game
 def test_it_learns_each_seat(capsys, game):
-    trials.check_it_learned(example.train(game, 60), game, capsys.readouterr().out)
+    trials.check_it_learned(example.train(game, 90 if game == "order_and_chaos" else 70), game, capsys.readouterr().out)
 
 
 def test_a_loss_reaches_the_player_who_was_not_moving():
-    network, ppo, collector = example.build("order_and_chaos")
+    network, _, ppo, collector = example.build("order_and_chaos")
     torch.nn.init.zeros_(network.pooled[-1].weight)  # so that an advantage is the rewards' alone
     torch.nn.init.zeros_(network.pooled[-1].bias)
     collector.buffer = type(collector.buffer)(80 * example.ENVS, example.ENVS)

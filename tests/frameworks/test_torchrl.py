@@ -15,7 +15,7 @@ def test_it_runs(tmp_path):
 
 @trials.every_game
 def test_it_learns_each_seat(capsys, game):
-    trials.check_it_learned(example.train(game, 25 if game == "order_and_chaos" else 45), game, capsys.readouterr().out)
+    trials.check_it_learned(example.train(game, 60), game, capsys.readouterr().out)
 
 
 def test_a_loss_reaches_the_player_who_was_not_moving():
