@@ -1,4 +1,4 @@
-"""The random player, and the players that a game may provide: its heuristic, its mirror play and its solver."""
+"""The random player, one that passes at whim, and the players that a game may provide, such as its heuristic."""
 
 import functools
 from collections.abc import Callable, Mapping
@@ -12,11 +12,12 @@ from chaoszoo.envs.game import Game, checked_game
 from chaoszoo.envs.kernels.header import NO_ACTION
 from chaoszoo.envs.kernels.intrinsics import Array
 from chaoszoo.envs.position import Position
-from chaoszoo.envs.positions import Actions, Positions, Seeds
+from chaoszoo.envs.positions import Actions, Positions, Seeds, mix
 from chaoszoo.envs.registry import GAMES, game_entry
 from chaoszoo.errors import InputError
 
 DEFAULT_NODES, MAX_NODES = 5_000_000, 10**15  # of the solver, for one move
+_PASS_SHARE = 0.1
 
 
 class Heuristic(Protocol):
@@ -52,6 +53,25 @@ class RandomAgent(Agent):
 
     def choose(self, positions: Positions, seeds: Seeds) -> Actions:
         return positions.random_moves(seeds)
+
+
+class PassingAgent(Agent):
+    """Another agent, some of whose moves become passes. Self-play seldom offers a pass that wins a close game."""
+
+    def __init__(self, agent: Agent, name: str, seed: int | None = None) -> None:
+        super().__init__(name, seed)
+        self._agent = agent
+
+    def check(self, game: Game) -> None:
+        try:
+            checked_game(game).action("pass")
+        except InputError:
+            raise InputError(f"{self.name} needs a game that has a pass. Name another agent in its place.") from None
+
+    def choose(self, positions: Positions, seeds: Seeds) -> Actions:
+        action = positions.game.action("pass")
+        passing = (mix(seeds) < _PASS_SHARE * 2**64) & (positions.observe()[1][:, action] != 0)
+        return np.where(passing, action, self._agent.act_batch(positions, seeds))
 
 
 class HeuristicAgent(Agent):

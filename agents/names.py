@@ -8,7 +8,7 @@ from typing import Any
 
 from chaoszoo import checks
 from chaoszoo.agents.agent import Agent, Guide
-from chaoszoo.agents.baselines import HeuristicAgent, MirrorAgent, RandomAgent, SolverAgent
+from chaoszoo.agents.baselines import HeuristicAgent, MirrorAgent, PassingAgent, RandomAgent, SolverAgent
 from chaoszoo.agents.networks.checkpoints import file_of, read_info
 from chaoszoo.agents.networks.factories import Networks, find_factory
 from chaoszoo.agents.policies import PolicyAgent, import_named
@@ -44,6 +44,8 @@ def _built_in(text: str, seed: int | None, networks: Networks) -> Agent | None:
             return HeuristicAgent("heuristic", seed)
         case "mirror", [] if not os.path.exists(text):  # noqa: PTH110  (a user's file had the name first)
             return MirrorAgent("mirror", seed)
+        case "passer", [] if not os.path.exists(text):  # noqa: PTH110
+            return PassingAgent(make_agent("pretrained:1"), "passer", seed)
         case "pretrained", _ if all(detail.strip().isdecimal() for detail in details):
             from chaoszoo.agents.networks.agent import PretrainedAgent
 
@@ -72,7 +74,7 @@ def _built_in(text: str, seed: int | None, networks: Networks) -> Agent | None:
 
 def is_built_in(name: str) -> bool:
     """Whether an agent's name is that of one of ours, or of a search by one."""
-    return split_search(name)[1].partition(":")[0] in {each.partition(":")[0] for each in (*NAMES, "mirror")}
+    return split_search(name)[1].partition(":")[0] in {each.partition(":")[0] for each in (*NAMES, "mirror", "passer")}
 
 
 def split_search(spec: str) -> tuple[str, str]:

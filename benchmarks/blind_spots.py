@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chaoszoo import Agent, Position, configs, make_agent, make_game
+from chaoszoo.agents.baselines import PassingAgent
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.noise_and_spiral.pieces import mask_to_text, orientations
 from chaoszoo.envs.positions import Actions, Positions, Seeds, mix
@@ -26,7 +27,6 @@ SHAPES = sorted({mask_to_text(orientations([mask_to_text(mask)])[0]) for mask in
 DRAWN_SETS = 30
 NARROW_SETS = [{"pieces": ["100100", "110000", "101000"]}, {"pieces": ["110000"]}, {"board": "hex7"}]
 DOUBTFUL, DECIDED = 0.8, 0.65  # under the first, searches try a set too; if all stay under the second, it is left out
-PASS_SHARE = 0.1  # of its moves, for an opponent that passes at whim
 
 
 class Interrupted(Agent):
@@ -98,16 +98,12 @@ def mirror(agent: str, seed: int) -> Rows:
 
 def winning_passes(agent: str, seed: int) -> Rows:
     """Games in which the opponent passed while behind, so that a pass would have won."""
-
-    def pass_at_whim(positions: Positions, seeds: Seeds, actions: Actions) -> Actions:
-        return np.where(seeds < PASS_SHARE * 2**64, positions.game.action("pass"), actions)
-
     yield "opponent", "games", "offered a winning pass", "not won"
-    opponents = {name: make_agent(name) for name in (agent, "pretrained:1", "heuristic")}
-    for name, opponent in {**opponents, "itself, passing at whim": Interrupted(agent, pass_at_whim)}.items():
+    whimsical = PassingAgent(make_agent(agent), "itself, passing at whim")
+    for opponent in map(make_agent, (agent, "pretrained:1", "heuristic", "passer", whimsical)):
         played = _play(make_agent(agent), opponent, 1000, seed)
         offered = _were_offered(played)
-        yield name, f"{len(offered):,}", f"{offered.sum():,}", f"{(played.outcomes[offered] < 1).sum():,}"
+        yield opponent.name, f"{len(offered):,}", f"{offered.sum():,}", f"{(played.outcomes[offered] < 1).sum():,}"
 
 
 def _were_offered(played: Played) -> NDArray[np.bool_]:

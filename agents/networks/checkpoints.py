@@ -24,7 +24,7 @@ from chaoszoo.files import StrPath, checked_path, visible, write_atomically
 FORMAT = 1
 MAX_BYTES = 2**30
 RUN_CONFIG, RUN_CHECKPOINTS, RUN_FINAL = "config.toml", "checkpoints", "final.safetensors"  # in a run folder
-BUILT_IN = {"graph": ("graph-1", "graph-2"), "resnet": ("resnet-1",)}  # networks, and their kinds from the first on
+BUILT_IN = {"graph": ("graph-1", "graph-2", "graph-3"), "resnet": ("resnet-1",)}  # networks, and their kinds in order
 _USERS_OWN = "module"
 _METADATA_KEY = "chaoszoo"
 

@@ -32,7 +32,7 @@ class GraphNetwork(Network):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         width, hidden = architecture.width, architecture.hidden
-        self.feature_set = architecture.features
+        self.feature_set = min(architecture.features, len(self.feature_counts))  # not every game has the latest
         of_cell, of_cluster = self.feature_counts[self.feature_set - 1]
         self.read_cells, self.read_clusters = nn.Linear(of_cell, width), nn.Linear(of_cluster, width)
         self.blocks = nn.ModuleList(MessageLayer(width, hidden, *self.first_gains) for _ in range(architecture.depth))

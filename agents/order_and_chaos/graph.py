@@ -27,6 +27,9 @@ from chaoszoo.envs.order_and_chaos.layout import ALL_SQUARES, LINE_SQUARES, LINE
 
 ORDER_PLANE = [plane.name for plane in PLANES].index("i_am_order")
 _SIXTH_SQUARES = np.array([sum(1 << square for square in sixths) for sixths in SIXTHS], np.int64)
+_ENDS = np.array(  # of the row of six that each line lies in, if any
+    [sum(own ^ other for other in LINE_SQUARES if (own & other).bit_count() == 4) for own in LINE_SQUARES], np.int64
+)
 _LINE_COUNT, _LIST_ROOM = len(LINES), threats.ROOM
 
 _EXTENDS, _CLOSES = range(2)  # roles
@@ -36,7 +39,10 @@ _IDLE, _EXTENDED, _CLOSED = 4, 5, 10  # of a move
 _MARKS = 4  # of a line
 _BOARD, _OPEN, _IDLERS, _ODD_IDLERS, _NO_IDLERS, _ONE_IDLER = range(9, 15)  # of the board
 _THREATS = _CLOSED + 5  # of the position after a move, and of the board
-FEATURE_COUNTS = ((_CLOSED + 5, _ONE_IDLER + 1), (_THREATS + threats.FEATURES,) * 2)
+# Two lines that make up a row of six with blank ends are *twins*. These go by the marks that they share, up to three.
+_TWINS = _THREATS + threats.WITH_ANSWERS  # of a line; and of a move that extends both
+_CLOSES_TWINS, _AT_AN_END = 4, 8  # added to that, for other moves
+FEATURE_COUNTS = ((_CLOSED + 5, _ONE_IDLER + 1), (_THREATS + threats.FEATURES,) * 2, (_TWINS + 2 * _AT_AN_END,) * 2)
 
 
 def make_graph(observations: Array, six_wins: bool, feature_set: int) -> Graph:
@@ -78,8 +84,13 @@ def _add_lines(graph: Graph, board: int, lines: Pointer, symbol: int, own: int, 
             continue
         cluster, marks = add_cluster(graph), count_bits(squares & own)
         graph.clusters[cluster, _MARKS + marks] = 1.0
-        threats.add_line(lines, symbol, squares & ~own, sixth)
+        threats.add_line(lines, symbol, squares & ~own, sixth & ~other)
         rest = (squares | sixth) & ~(own | other)
+        ends = _ENDS[line]
+        has_twin = graph.cells.shape[1] > _TWINS and ends != 0 and not ends & (own | other)
+        twins = _TWINS + min(marks, 3)
+        if has_twin:
+            graph.clusters[cluster, twins] = 1.0
         while rest:
             square = lowest_bit(rest)
             rest &= rest - 1
@@ -91,6 +102,10 @@ def _add_lines(graph: Graph, board: int, lines: Pointer, symbol: int, own: int, 
                 add_member(graph, cluster, _EXTENDS, same)
                 graph.cells[same, _EXTENDED + marks] += 1.0
                 closing = graph.cell_of[board, SQUARES * (1 - symbol) + square]
+                if has_twin:
+                    feature, share = (twins + _AT_AN_END, 1.0) if ends >> square & 1 else (twins, 0.5)
+                    graph.cells[same, feature] += share
+                    graph.cells[closing, feature + _CLOSES_TWINS] += share
             add_member(graph, cluster, _CLOSES, closing)
             graph.cells[closing, _CLOSED + marks] += 1.0
 
@@ -123,11 +138,13 @@ def _add_idle_moves(graph: Graph, board: int, blanks: int) -> None:
 
 @inner
 def _describe_threats(graph: Graph, board: int, lines: Pointer) -> None:
-    threats.describe(row(graph.clusters, graph.starts[board, CLUSTERS]), _THREATS, lines, 0, 0)
+    with_answers = graph.cells.shape[1] > _TWINS
+    threats.describe(row(graph.clusters, graph.starts[board, CLUSTERS]), _THREATS, lines, 0, 0, with_answers)
     for move in range(2 * SQUARES):
         cell = graph.cell_of[board, move]
         if cell >= 0:
-            threats.describe(row(graph.cells, cell), _THREATS, lines, move // SQUARES, 1 << move % SQUARES)
+            symbol, mark = move // SQUARES, 1 << move % SQUARES
+            threats.describe(row(graph.cells, cell), _THREATS, lines, symbol, mark, with_answers)
 
 
 @inner

@@ -1,4 +1,6 @@
-"""The graph network's second set of features, against trying the moves that they speak of."""
+"""The graph network's later sets of features, against trying the moves that they speak of."""
+
+import itertools
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from chaoszoo.agents import read_info
 from chaoszoo.agents.noise_and_spiral import graph as hex_graph
 from chaoszoo.agents.order_and_chaos import graph as move_graph
 from chaoszoo.envs import Positions
+from chaoszoo.envs.order_and_chaos.layout import LINES, SIXTHS
 from chaoszoo.train import train
 
 SIZELESS = {name: value for name, value in TINY.items() if name not in ("width", "hidden", "depth")}
@@ -44,6 +47,51 @@ def test_fives_fours_and_forks_are_what_one_or_two_more_marks_give(six_wins):
     assert seen[:2].all() and (not six_wins or seen.all())
 
 
+def open_lines(marks, six_wins):
+    """The moves that each line lacks, and those that would close it. A move is 36 * symbol + square."""
+    blank = {move for move in range(72) if move % 36 not in {mark % 36 for mark in marks}}
+    for line, sixths in zip(LINES, SIXTHS, strict=True):
+        for own, other in ((0, 36), (36, 0)):
+            closing = {other + square for square in line} | {own + square for square in sixths if not six_wins}
+            if not closing & marks:
+                yield {own + square for square in line} - marks, closing & blank
+
+
+@pytest.mark.parametrize("six_wins", [True, False])
+def test_an_answer_closes_every_four_and_a_line_of_every_fork(six_wins):
+    game, seen = make_game("order_and_chaos", rounds=1, six_wins=six_wins), np.zeros(3)
+    for seed in range(40):
+        position, agent = Position(game), make_agent("random", seed)
+        while len(position.actions) < 12 + seed % 12 and not position.finished:
+            position.play(agent.act(position))
+        graph = move_graph.make_graph(position.as_positions().observe()[0], six_wins, 3)
+        for action in position.legal_actions():
+            lines = list(open_lines({*position.actions, action}, six_wins))
+            fours = [closing for lacks, closing in lines if len(lacks) == 1]
+            threes = itertools.combinations([line for line in lines if len(line[0]) == 2], 2)
+            forks = [first[1] | second[1] for first, second in threes if len(first[0] & second[0]) == 1]
+            if all(lacks for lacks, _ in lines):
+                answers = len(set(range(72)).intersection(*fours, *forks))
+                found = graph.cells[graph.cell_of[0, action], 21:24]
+                assert found.tolist() == [answers == 0, answers == 0 and bool(fours), answers == 1]
+                seen += found
+    assert seen.all()
+
+
+def test_a_move_is_told_which_rows_with_blank_ends_it_extends_and_closes():
+    game = make_game("order_and_chaos")
+    position = Position(game, [game.action(move) for move in ("Xb1", "Xc1", "Oa6")])
+    graph = move_graph.make_graph(position.as_positions().observe()[0], True, 3)
+
+    def rows(move):
+        """By the marks in them: extended in the middle, closed there, extended at an end, and closed there."""
+        return graph.cells[graph.cell_of[0, game.action(move)], 24:].reshape(4, 4).tolist()
+
+    assert rows("Xd1") == [[0, 0, 1, 0], [0, 0, 0, 0], [1, 0, 0, 0], [1, 0, 0, 0]]  # row 1, and column d twice
+    assert rows("Od1") == [[0, 0, 0, 0], [0, 0, 1, 0], [1, 0, 0, 0], [1, 0, 0, 0]]
+    assert rows("Oa1") == [[0, 0, 0, 0], [0, 0, 0, 0], [1, 0, 0, 0], [1, 0, 1, 0]]  # column a has a mark at its end
+
+
 @pytest.mark.parametrize("options", [{}, {"pieces": "three", "matching": "edges"}, {"pieces": ["110000"]}])
 def test_each_players_choice_of_pieces_and_captures_are_those_of_the_rules(options):
     game = make_game("noise_and_spiral", board="hex19", ko=False, **options)
@@ -70,7 +118,7 @@ def test_each_players_choice_of_pieces_and_captures_are_those_of_the_rules(optio
 
 @pytest.mark.parametrize("name", ["order_and_chaos", "noise_and_spiral"])
 def test_a_new_network_judges_symmetric_positions_alike(tmp_path, name):
-    agent = make_agent(train(name, tmp_path, steps=1000, learning_rate=0.05, **TINY))
+    agent = make_agent(train(name, tmp_path, steps=1000, learning_rate=0.05, features=3, **TINY))
     game, symmetries = agent.game, agent.game.symmetries
     moves = self_play(make_agent("random"), game, 1)[1][:50]
 
