@@ -14,7 +14,7 @@ from chaoszoo.agents.baselines import PassingAgent
 from chaoszoo.envs.game import Game
 from chaoszoo.envs.noise_and_spiral.pieces import mask_to_text, orientations
 from chaoszoo.envs.positions import Actions, Positions, Seeds, mix
-from chaoszoo.evaluate import evaluate
+from chaoszoo.evaluate import Matchup, evaluate
 from chaoszoo.evaluate.matches.pairs import Block, Played, play_block
 from chaoszoo.evaluate.matches.settings import MatchSettings
 from chaoszoo.evaluate.reports.text import percent
@@ -40,6 +40,14 @@ class Interrupted(Agent):
         return self._rule(positions, mix(seeds), self._agent.act_batch(positions, seeds))
 
 
+def options_text(options: dict[str, Any]) -> str:
+    return " ".join(f"{key}={json.dumps(value, separators=(',', ':'))}" for key, value in options.items()) or "default"
+
+
+def seat_scores(matchup: Matchup) -> list[str]:
+    return [percent((wins + draws / 2) / (wins + draws + losses)) for wins, draws, losses in matchup.seats]
+
+
 def unseen_options(agent: str, seed: int) -> Rows:
     """Against `heuristic`, 200 games each, on sets of options that no shipped recipe holds."""
     yield "options", "score", "as player_0", "as player_1", "mcts:20000", "search:200", "counts"
@@ -52,9 +60,8 @@ def unseen_options(agent: str, seed: int) -> Rows:
         counts = number < DRAWN_SETS and max([matchup.score, *searched]) >= DECIDED
         scores += [matchup.score] * (number < DRAWN_SETS)
         counted += [matchup.score] * counts
-        seats = [percent((wins + draws / 2) / 100) for wins, draws, _ in matchup.seats]
-        text = " ".join(f"{key}={json.dumps(value, separators=(',', ':'))}" for key, value in options.items())
-        yield text, percent(matchup.score), *seats, *(map(percent, searched) if searched else "--"), str(counts)
+        by_search = map(percent, searched) if searched else "--"
+        yield options_text(options), percent(matchup.score), *seat_scores(matchup), *by_search, str(counts)
     for name, each in (("all", scores), ("counted", counted)):
         yield f"mean of {len(each)} drawn sets: {name}", percent(statistics.mean(each)), *"-----"
         yield "worst", percent(min(each)), *"-----"

@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 
 from benchmarks import blind_spots
-from benchmarks.blind_spots import Rows
+from benchmarks.blind_spots import Rows, options_text, seat_scores
 from chaoszoo import Position, make_agent, make_game
 from chaoszoo.agents import read_info
 from chaoszoo.agents.networks.agent import PretrainedAgent
@@ -20,6 +20,7 @@ from chaoszoo.evaluate.reports.text import format_table, percent
 from chaoszoo.train import train
 
 OPPONENTS = {"heuristic": 400, "mcts:10000": 100, "pretrained:1": 400, "search:200:{agent}": 100}  # and games
+OTHER_OPTIONS = {"noise_and_spiral": [("board", "hex61"), ("setup", "random"), ("setup", "build")]}
 EXPLOITER = {"minutes": 20, "threads": 1, "learning_rate": 0.001, "win_weight": 0.5, "entropy": 0.06, "opening": 4}
 
 
@@ -44,10 +45,12 @@ def size(game: str, agent: str, seed: int) -> Rows:
 
 
 def matches(game: str, agent: str, seed: int) -> Rows:
-    yield "opponent", "games", "score"
-    for name, games in OPPONENTS.items():
-        [matchup] = evaluate(agent, name.format(agent=agent), game=game, games=games, seed=seed).matchups
-        yield matchup.opponent, str(games), _score(matchup)
+    yield "opponent", "options", "games", "score", "as player_0", "as player_1"
+    others = [("heuristic", dict([option])) for option in OTHER_OPTIONS.get(game, [])]
+    for name, options in [*((name, {}) for name in OPPONENTS), *others]:
+        opponent, games = name.format(agent=agent), OPPONENTS[name]
+        [matchup] = evaluate(agent, opponent, game=game, options=options, games=games, seed=seed).matchups
+        yield matchup.opponent, options_text(options), str(games), _score(matchup), *seat_scores(matchup)
 
 
 def exploiter(game: str, agent: str, seed: int) -> Rows:
