@@ -2,7 +2,7 @@
 
 import json
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -29,15 +29,16 @@ NARROW_SETS = [{"pieces": ["100100", "110000", "101000"]}, {"pieces": ["110000"]
 DOUBTFUL, DECIDED = 0.8, 0.65  # under the first, searches try a set too; if all stay under the second, it is left out
 
 
-class Interrupted(Agent):
-    """An agent, some of whose moves a rule replaces."""
+class Fumbling(Agent):
+    """An agent whose moves are random in a game's first plies."""
 
-    def __init__(self, agent: str, rule: Callable[[Positions, Seeds, Actions], Actions]) -> None:
+    def __init__(self, agent: str, plies: int) -> None:
         super().__init__(agent)
-        self._agent, self._rule = make_agent(agent), rule
+        self._agent, self._plies = make_agent(agent), plies
 
     def choose(self, positions: Positions, seeds: Seeds) -> Actions:
-        return self._rule(positions, mix(seeds), self._agent.act_batch(positions, seeds))
+        at_random = positions.opening_moves(mix(seeds))
+        return np.where(positions.ply < self._plies, at_random, self._agent.act_batch(positions, seeds))
 
 
 def options_text(options: dict[str, Any]) -> str:
@@ -94,11 +95,7 @@ def mirror(agent: str, seed: int) -> Rows:
     """Against `mirror`, which places first. Some of the agent's first moves are random, so that games differ."""
     yield "random moves", "games", "distinct", "won", "drawn", "lost"
     for count in range(3):
-
-        def fumble(positions: Positions, seeds: Seeds, actions: Actions, plies: int = 2 * count) -> Actions:
-            return np.where(positions.ply < plies, positions.opening_moves(seeds), actions)
-
-        played = _play(Interrupted(agent, fumble), make_agent("mirror"), 200, seed, opening=0)
+        played = _play(Fumbling(agent, 2 * count), make_agent("mirror"), 200, seed, opening=0)
         outcomes, distinct = played.outcomes[::2], len(set(played.signatures[::2]))
         yield str(count), str(len(outcomes)), str(distinct), *(percent(np.mean(outcomes == end)) for end in (1, 0, -1))
 

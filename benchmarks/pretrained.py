@@ -20,7 +20,7 @@ from chaoszoo.evaluate.reports.text import format_table, percent
 from chaoszoo.train import train
 
 OPPONENTS = {"heuristic": 400, "mcts:10000": 100, "pretrained:1": 400, "search:200:{agent}": 100}  # and games
-OTHER_OPTIONS = {"noise_and_spiral": [("board", "hex61"), ("setup", "random"), ("setup", "build")]}
+OTHER_OPTIONS = {"noise_and_spiral": [{"board": "hex61"}, {"setup": "random"}, {"setup": "build"}]}
 EXPLOITER = {"minutes": 20, "threads": 1, "learning_rate": 0.001, "win_weight": 0.5, "entropy": 0.06, "opening": 4}
 
 
@@ -46,7 +46,7 @@ def size(game: str, agent: str, seed: int) -> Rows:
 
 def matches(game: str, agent: str, seed: int) -> Rows:
     yield "opponent", "options", "games", "score", "as player_0", "as player_1"
-    others = [("heuristic", dict([option])) for option in OTHER_OPTIONS.get(game, [])]
+    others = [("heuristic", options) for options in OTHER_OPTIONS.get(game, [])]
     for name, options in [*((name, {}) for name in OPPONENTS), *others]:
         opponent, games = name.format(agent=agent), OPPONENTS[name]
         [matchup] = evaluate(agent, opponent, game=game, options=options, games=games, seed=seed).matchups
