@@ -95,6 +95,7 @@ class Config:
     win_weight: float = _within(0.0, 1.0, 0.0)
     forecast_weight: float = _within(0.0, 1e3, 20.0)
     details_weight: float = _within(0.0, 1e3, 30.0)
+    finishing_weight: float = _within(0.0, 1e3, 0.0)
     entropy: float = _within(0.0, 10.0, 0.08)
     final_entropy: float = _within(0.0, 10.0, 0.02)
 

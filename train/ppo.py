@@ -9,6 +9,7 @@ from torch import Tensor
 from chaoszoo.agents.networks.interface import AUXILIARY, Inputs, Network
 from chaoszoo.envs.positions import Actions
 from chaoszoo.train.config import Config
+from chaoszoo.train.finishing import finishing_loss, missed_wins
 from chaoszoo.train.learner import Learner, Loss, extremes
 from chaoszoo.train.returns import Floats
 from chaoszoo.train.self_play import SelfPlay
@@ -23,6 +24,7 @@ class Moves(NamedTuple):
     log_probabilities: Tensor  # of the actions, when they were chosen
     advantages: Tensor  # for the mover, with mean 0 and deviation 1 over the rollout
     targets: Tensor  # for the values
+    missed_wins: Tensor | None = None  # if there is a `finishing_weight`
 
 
 def iterate(learner: Learner) -> None:
@@ -35,7 +37,7 @@ def iterate(learner: Learner) -> None:
 
 def collect(learner: Learner, games: SelfPlay) -> list[Moves]:
     config, trace = learner.config, Trace.empty()
-    inputs, actions, log_probabilities = [], [], []
+    inputs, actions, log_probabilities, missed = [], [], [], []
     for time in range(config.horizon + 1):  # the last look only values the positions that the moves led to
         encoded = learner.encode(games.positions, config.parts)
         action, log_probability, values = map(
@@ -44,6 +46,9 @@ def collect(learner: Learner, games: SelfPlay) -> list[Moves]:
         trace.values.append(values)
         trace.movers.append(games.positions.player)
         if time < config.horizon:
+            if config.finishing_weight:
+                with learner.meter.timing("environment"):
+                    missed.append(missed_wins(games.positions))
             learner.play(games, action, trace)
             inputs += encoded
             actions.append(action)
@@ -52,7 +57,9 @@ def collect(learner: Learner, games: SelfPlay) -> list[Moves]:
     expected = reward(np.concatenate(trace.values[:-1]), config)
     gains = reward(trace.returns(config.advantage_lambda, AUXILIARY), config) - expected
     advantages, targets = (gains - gains.mean()) / (gains.std() + 1e-8), trace.returns(config.forecast_lambda)
-    arrays = np.concatenate(actions), np.concatenate(log_probabilities), advantages, targets
+    arrays = [np.concatenate(actions), np.concatenate(log_probabilities), advantages, targets]
+    if missed:
+        arrays.append(np.concatenate(missed))
     return list(map(Moves, inputs, *(learner.send_beside(inputs, array) for array in arrays)))
 
 
@@ -82,7 +89,11 @@ def loss(network: Network, moves: Moves, config: Config, entropy_weight: Tensor)
     surrogate = torch.minimum(ratio * advantages, ratio.clamp(1 - config.clip, 1 + config.clip) * advantages).mean()
     entropy = -(policy.softmax(1) * policy).sum() / len(policy)
     for_values, errors = value_loss(values, moves.targets, config)
-    return for_values - surrogate - entropy_weight * entropy, {
+    total = for_values - surrogate - entropy_weight * entropy
+    if moves.missed_wins is not None:
+        errors["loss/finishing"] = finishing_loss(policy, moves.missed_wins)
+        total = total + config.finishing_weight * errors["loss/finishing"]
+    return total, {
         "loss/policy": -surrogate,
         **errors,
         "policy/entropy": entropy,

@@ -26,6 +26,22 @@ def test_noise_and_spiral_is_learnt_and_carries_over_to_another_board(tmp_path):
     assert score(final, board="hex37") > 0.9
 
 
+def test_a_pass_that_wins_is_learnt_though_the_margin_pays_for_playing_on(tmp_path):
+    game = chaoszoo.make_game("noise_and_spiral", board="hex19")
+    settings = SMALL | {"rules": {"board": "hex19"}, "variants": [], "win_weight": 0, "finishing_weight": 5}
+    agent = chaoszoo.make_agent(train(game.name, tmp_path, steps=20_000, against="random", **settings))
+
+    positions, passing = Positions.start(game, range(2000)), game.action("pass")
+    for ply in range(5):
+        positions.play(positions.opening_moves(2000 * ply + np.arange(2000)))
+    positions = positions[positions.observe()[1][:, passing] == 1]
+    unprompted = agent.act_batch(positions, range(len(positions))) == passing
+    positions.play([passing] * len(positions))
+    leads = np.diff(positions.scores())[:, 0] * (2 * positions.player - 1)
+    passed = agent.act_batch(positions, range(len(positions))) == passing
+    assert passed[leads > 0].mean() > 0.7 > 0.2 > unprompted.mean()
+
+
 def test_a_best_response_beats_its_frozen_opponent_which_no_later_change_reaches(tmp_path):
     victim = train("order_and_chaos", tmp_path / "victim", steps=1, **TINY)
     frozen = victim.read_bytes()
