@@ -136,7 +136,7 @@ def _limit(results: Results) -> str:
 
 def _tree(results: Results) -> str:
     rows = [[row.label, short(whole), f"{whole / tree:.1%}"] for row, whole, tree in _rows(results, "tree")]
-    return _table(["game", "with pretrained, simulations/s", "time outside the network"], rows)
+    return _table(["game", "with the network, simulations/s", "time outside the network"], rows)
 
 
 def _scaling(results: Results) -> str:

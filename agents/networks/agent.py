@@ -26,11 +26,12 @@ from chaoszoo.files import StrPath
 from chaoszoo.host import is_forked
 
 _PLACES_AT_ONCE = 16_384  # bounds the memory, and keeps the work in the CPU's cache
-_TIE = 1e-3  # moves this close to the likeliest are as good: symmetric ones differ by rounding alone
 
 
 class NetworkAgent(Agent):
     """Plays the move that its network thinks likeliest, with seeded tie-breaks."""
+
+    _tie = 1e-3  # moves this close to the likeliest are as good: symmetric ones differ by rounding alone
 
     def __init__(self, network: Network, game: Game | None, name: str, seed: int | None = None) -> None:
         super().__init__(name, seed)
@@ -74,7 +75,7 @@ class NetworkAgent(Agent):
 
     def choose(self, positions: Positions, seeds: Seeds) -> Actions:
         probabilities = self.assess(positions)[0]
-        best = probabilities >= probabilities.max(1, keepdims=True) * (1 - _TIE)
+        best = probabilities >= probabilities.max(1, keepdims=True) * (1 - self._tie)
         skipped = seeds % best.sum(1).astype(np.uint64)
         actions: Actions = (best.cumsum(1) > skipped[:, None]).argmax(1)
         return actions
@@ -90,6 +91,8 @@ class PretrainedAgent(NetworkAgent):
         Agent.__init__(self, "pretrained" if version is None else f"pretrained:{version}", seed)
         newest = 1 + max(len(entry.earlier_weights) for entry in GAMES.values())
         self._version = newest if version is None else checks.integer("the version of pretrained", version, 1, newest)
+        if self._version > 1:
+            self._tie = 0.2  # varies its games and the boards that it builds
 
     @property
     def tournament_key(self) -> str:

@@ -99,7 +99,9 @@ def test_saved_games_follow_the_weights_and_not_the_path(checkpoints):
     [
         ("solver:50", "solver:50", False),
         ("pretrained:1", "pretrained", True),
+        ("pretrained", "pretrained", False),
         ("search:2:pretrained:1", "search:2:pretrained", True),
+        ("search:2:pretrained", "search:2:pretrained", False),
     ],
 )
 def test_games_that_the_first_release_saved_count_only_for_the_same_player(tmp_path, player, released_as, reused):

@@ -12,6 +12,7 @@ from chaoszoo.agents.names import is_built_in, make_agent, split_search
 from chaoszoo.agents.networks.agent import NetworkAgent, PretrainedAgent
 from chaoszoo.agents.networks.checkpoints import BUILT_IN, file_of, read_info
 from chaoszoo.agents.networks.factories import Networks, NetworkSpec, find_factory, listed, name_of, same_network
+from chaoszoo.envs.registry import game_entry
 from chaoszoo.errors import InputError
 from chaoszoo.files import StrPath, write_atomically
 from chaoszoo.train.config import BUDGETS, Config, load_config, load_stored_config
@@ -66,9 +67,8 @@ def train(
     if ranks.leads and not resuming:
         folder.check_new()
     if config.start_from:
-        source = (
-            folder.first_weights if resuming and folder.first_weights.exists() else _path(config.start_from, config)
-        )
+        copied = resuming and folder.first_weights.exists()
+        source = folder.first_weights if copied else _first_weights(config.start_from, config, settings)
         config = load_config(recipe, **settings | _shape_of(source, config, settings, networks))
     if resuming:
         folder.check_resumable()
@@ -184,7 +184,7 @@ def _fill_folder(job: Job) -> None:
     if folder.state.exists():
         return
     if config.start_from and not folder.first_weights.exists():
-        write_atomically(folder.first_weights, _path(config.start_from, config).read_bytes())
+        write_atomically(folder.first_weights, _first_weights(config.start_from, config, vars(config)).read_bytes())
     if config.against and not folder.opponent.exists():
         guide = split_search(config.against)[1]
         source = _path(guide, config)
@@ -195,6 +195,16 @@ def _fill_folder(job: Job) -> None:
 def _path(checkpoint: str, config: Config) -> Path:
     agent = make_agent(checkpoint) if is_built_in(checkpoint.strip().lower()) else None
     return agent.checkpoint(config.made_game()) if isinstance(agent, PretrainedAgent) else Path(file_of(checkpoint))
+
+
+def _first_weights(name: str, config: Config, asked: dict[str, Any]) -> Path:
+    """`pretrained` is the newest version with the sizes asked for, so that a command for an earlier one still runs."""
+    if name.strip().lower() == "pretrained":
+        for path in reversed([*game_entry(config.game).earlier_weights, _path(name, config)]):
+            architecture = vars(read_info(path).architecture)
+            if all(asked[size] == architecture[size] for size in _SIZES if size in asked):
+                return path
+    return _path(name, config)
 
 
 def _shape_of(checkpoint: Path, config: Config, asked: dict[str, Any], networks: Networks) -> dict[str, Any]:
