@@ -17,6 +17,7 @@ from chaoszoo.agents import read_info
 TINY = {"width": 8, "hidden": 8, "depth": 1, "games": 16, "horizon": 4, "minibatches": 2}
 TINY |= {"threads": 1, "device": "cpu", "evaluation_games": 0}
 TINY_STEPS = TINY["games"] * TINY["horizon"]  # in an iteration
+SIZELESS = {name: value for name, value in TINY.items() if name not in ("width", "hidden", "depth")}  # for fine-tuning
 
 # The least with which a network learns to beat the random player.
 SMALL = TINY | {"width": 16, "hidden": 16, "depth": 2, "games": 64, "horizon": 8, "learning_rate": 0.02}

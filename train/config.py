@@ -38,6 +38,7 @@ _PLAIN_DEFAULTS = {
     "final_entropy": 0.005,
 }
 _PLAIN_GUMBEL_DEFAULTS = {"games": 64, "epochs": 2, "simulations": 4}
+_FINE_TUNING_RATE = 0.0005
 
 
 def _within(low: float, high: float, default: Any) -> Any:
@@ -222,7 +223,11 @@ def _defaults(entry: GameEntry, asked: Mapping[str, Any], version: int) -> dict[
         layers = [beside("_v1") or usual]
     if checks.choice("algorithm", asked.get("algorithm", usual.get("algorithm", "ppo")), ALGORITHMS) == "gumbel":
         layers.append(beside("_gumbel") if network == "graph" else _PLAIN_GUMBEL_DEFAULTS)
-    return functools.reduce(_overridden, layers, {"minutes": 3}) | {"network": network, "version": version}
+    defaults: dict[str, Any] = functools.reduce(_overridden, layers, {"minutes": 3})
+    if asked.get("start_from") and version > 1:  # the rate and the entropy that suit fresh weights wreck trained ones
+        defaults["learning_rate"] = min(defaults.get("learning_rate", Config.learning_rate), _FINE_TUNING_RATE)
+        defaults["entropy"] = defaults.get("final_entropy", Config.final_entropy)
+    return defaults | {"network": network, "version": version}
 
 
 def _overridden(settings: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:

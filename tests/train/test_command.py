@@ -43,7 +43,11 @@ def test_a_run_shows_progress_logs_and_records_a_config_that_repeats_it(capsys):
 
 @pytest.mark.parametrize("recipe", sorted((ROOT / "configs").glob("*.toml")), ids=lambda path: path.stem)
 def test_every_shipped_recipe_runs(recipe):
-    assert command(recipe.stem, "--steps", "1", "--out", "run", "--set", "compile=false") == 0
+    settings, start = tomllib.loads(recipe.read_text()), []
+    if "start_from" in settings:  # a tiny network stands in for the stage before
+        assert command(settings["game"], "--steps", "1", "--out", "before") == 0
+        start = ["--from", "before/final.safetensors"]
+    assert command(recipe.stem, *start, "--steps", "1", "--out", "run", "--set", "compile=false") == 0
     assert recipe.stem.startswith(read_info("run/final.safetensors").game.name)
 
 

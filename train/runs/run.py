@@ -198,13 +198,16 @@ def _path(checkpoint: str, config: Config) -> Path:
 
 
 def _first_weights(name: str, config: Config, asked: dict[str, Any]) -> Path:
-    """`pretrained` is the newest version with the sizes asked for, so that a command for an earlier one still runs."""
-    if name.strip().lower() == "pretrained":
-        for path in reversed([*game_entry(config.game).earlier_weights, _path(name, config)]):
-            architecture = vars(read_info(path).architecture)
-            if all(asked[size] == architecture[size] for size in _SIZES if size in asked):
-                return path
-    return _path(name, config)
+    """`pretrained` is the newest version that fits best, so that a command or a recipe for an earlier one gets it."""
+
+    def fit(path: Path) -> tuple[bool, bool]:
+        architecture = read_info(path).architecture
+        has_sizes_asked = all(asked[size] == getattr(architecture, size) for size in _SIZES if size in asked)
+        return has_sizes_asked, architecture == config.architecture()
+
+    if name.strip().lower() != "pretrained":
+        return _path(name, config)
+    return max([_path(name, config), *reversed(game_entry(config.game).earlier_weights)], key=fit)
 
 
 def _shape_of(checkpoint: Path, config: Config, asked: dict[str, Any], networks: Networks) -> dict[str, Any]:

@@ -13,7 +13,9 @@ from chaoszoo.files import check_output
 if TYPE_CHECKING:
     from chaoszoo.evaluate import Comparison, Evaluation, Tournament
 
-AGENT_HELP = "a checkpoint's path, random, heuristic, mcts:N, search:N:CHECKPOINT, solver, pretrained or module:name"
+AGENT_HELP = (
+    "a checkpoint's path, random, heuristic, mcts:N, search:N:CHECKPOINT, solver, pretrained[:N] or module:name"
+)
 
 
 def add_playing_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from agent_trials import self_play
-from training import TINY
+from training import SIZELESS, TINY
 
 from chaoszoo import InputError, Position, make_agent, make_game
 from chaoszoo.agents import read_info
@@ -14,8 +14,6 @@ from chaoszoo.agents.order_and_chaos import graph as move_graph
 from chaoszoo.envs import Positions
 from chaoszoo.envs.order_and_chaos.layout import LINES, SIXTHS
 from chaoszoo.train import train
-
-SIZELESS = {name: value for name, value in TINY.items() if name not in ("width", "hidden", "depth")}
 
 
 def after_each_move(position):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from training import TINY, same_weights
+from training import SIZELESS, same_weights
 
 from chaoszoo import InputError, Position, make_agent, make_game
 from chaoszoo.agents import read_info
@@ -26,8 +26,7 @@ def test_the_first_version_plays_as_it_was_released(name):
 
 def test_fine_tuning_starts_from_the_newest_version_that_has_the_sizes_asked_for(tmp_path):
     def tuned(folder, start_from, **sizes):
-        settings = {name: value for name, value in TINY.items() if name not in ("width", "hidden", "depth")}
-        return train("order_and_chaos", tmp_path / folder, steps=1, start_from=start_from, **settings, **sizes)
+        return train("order_and_chaos", tmp_path / folder, steps=1, start_from=start_from, **SIZELESS, **sizes)
 
     first, second = tuned("first", "pretrained:1"), tuned("second", "pretrained:2")
     assert read_info(first).architecture.width == 48 != read_info(second).architecture.width
@@ -36,6 +35,22 @@ def test_fine_tuning_starts_from_the_newest_version_that_has_the_sizes_asked_for
     for start_from, width in (("pretrained:2", 48), ("pretrained", 8)):
         with pytest.raises(InputError, match="Leave width out"):
             tuned("refused", start_from, width=width)
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_the_recipe_of_a_released_fine_tuning_run_starts_from_the_same_weights_again(tmp_path, name):
+    released = make_agent("pretrained:1").checkpoint(make_game(name))
+    sizes = [f"{size} = {getattr(read_info(released).architecture, size)}" for size in ("width", "hidden", "depth")]
+    recipe = tmp_path / "config.toml"
+    recipe.write_text("\n".join(["version = 1", f'game = "{name}"', 'start_from = "pretrained"', *sizes]))
+    train(recipe, tmp_path / "run", steps=1, **SIZELESS)
+    assert (tmp_path / "run/start.safetensors").read_bytes() == released.read_bytes()
+
+
+def test_fine_tuning_by_default_keeps_what_the_weights_knew(tmp_path):
+    settings = {"steps": 12_000, "threads": 1, "evaluation_games": 0}
+    tuned = train("order_and_chaos", tmp_path / "run", start_from="pretrained:1", **settings)
+    assert evaluate(tuned, "heuristic", games=60).matchups[0].score > 0.8
 
 
 @pytest.mark.parametrize("rules", [{"pieces": ["100100", "110000", "101000"]}, {"pieces": ["110000"]}])
