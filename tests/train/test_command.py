@@ -43,10 +43,11 @@ def test_a_run_shows_progress_logs_and_records_a_config_that_repeats_it(capsys):
 
 @pytest.mark.parametrize("recipe", sorted((ROOT / "configs").glob("*.toml")), ids=lambda path: path.stem)
 def test_every_shipped_recipe_runs(recipe):
-    settings, start = tomllib.loads(recipe.read_text()), []
-    if "start_from" in settings:  # a tiny network stands in for the stage before
-        assert command(settings["game"], "--steps", "1", "--out", "before") == 0
-        start = ["--from", "before/final.safetensors"]
+    text = recipe.read_text()
+    game, earlier_runs = tomllib.loads(text)["game"], set(re.findall(r'"(runs/\w+)/final', text))
+    start = ["--from", "tiny/final.safetensors"] * ("start_from" in text)
+    for folder in [*earlier_runs, "tiny"] if start else []:  # tiny networks stand in for the stages before
+        assert command(game, "--steps", "1", "--out", folder) == 0
     assert command(recipe.stem, *start, "--steps", "1", "--out", "run", "--set", "compile=false") == 0
     assert recipe.stem.startswith(read_info("run/final.safetensors").game.name)
 
