@@ -9,6 +9,7 @@ from training import TINY, as_flags, logged, same_weights
 
 from chaoszoo.agents import read_info
 from chaoszoo.cli import main
+from chaoszoo.train.config import load_config
 
 ROOT = Path(__file__).parents[2]
 RECIPE = 'game = "noise_and_spiral"\nsteps = 1\nseed = 7\n\n[rules]\nboard = """\n o o\no o o\n"""\n'
@@ -43,11 +44,11 @@ def test_a_run_shows_progress_logs_and_records_a_config_that_repeats_it(capsys):
 
 @pytest.mark.parametrize("recipe", sorted((ROOT / "configs").glob("*.toml")), ids=lambda path: path.stem)
 def test_every_shipped_recipe_runs(recipe):
-    text = recipe.read_text()
-    game, earlier_runs = tomllib.loads(text)["game"], set(re.findall(r'"(runs/\w+)/final', text))
-    start = ["--from", "tiny/final.safetensors"] * ("start_from" in text)
-    for folder in [*earlier_runs, "tiny"] if start else []:  # tiny networks stand in for the stages before
-        assert command(game, "--steps", "1", "--out", folder) == 0
+    config = load_config(recipe)
+    start = ["--from", "tiny/final.safetensors"] if config.start_from else []
+    for name in {*start, config.against, *(variant.against for variant in config.variants)}:
+        if name and name.endswith(".safetensors"):  # tiny networks stand in for the stages before
+            assert command(config.game, "--steps", "1", "--out", str(Path(name).parent)) == 0
     assert command(recipe.stem, *start, "--steps", "1", "--out", "run", "--set", "compile=false") == 0
     assert recipe.stem.startswith(read_info("run/final.safetensors").game.name)
 

@@ -184,6 +184,7 @@ def _fill_folder(job: Job) -> None:
     if folder.state.exists():
         return
     if config.start_from and not folder.first_weights.exists():
+        # Picked from the config alone, since that is all there is to resume a run that was killed just here.
         write_atomically(folder.first_weights, _first_weights(config.start_from, config, vars(config)).read_bytes())
     if config.against and not folder.opponent.exists():
         guide = split_search(config.against)[1]
