@@ -26,6 +26,7 @@ GAME = "noise_and_spiral"
 SHAPES = sorted({mask_to_text(orientations([mask_to_text(mask)])[0]) for mask in range(1, 64)})
 DRAWN_SETS = 30
 NARROW_SETS = [{"pieces": ["100100", "110000", "101000"]}, {"pieces": ["110000"]}, {"board": "hex7"}]
+PASS_SETS = [{"board": "hex19"}, {"board": "hex91"}, {"setup": "random"}]
 DOUBTFUL, DECIDED = 0.8, 0.65  # under the first, searches try a set too; if all stay under the second, it is left out
 
 
@@ -102,16 +103,19 @@ def mirror(agent: str, seed: int) -> Rows:
 
 def winning_passes(agent: str, seed: int) -> Rows:
     """Games in which the opponent passed while behind, so that a pass would have won."""
-    yield "opponent", "games", "offered a winning pass", "not won"
+    yield "opponent", "options", "games", "offered a winning pass", "not won"
     whimsical = PassingAgent(make_agent(agent), "itself, passing at whim")
-    for opponent in map(make_agent, (agent, "pretrained:1", "heuristic", "passer", whimsical)):
-        played = _play(make_agent(agent), opponent, 1000, seed)
-        offered = _were_offered(played)
-        yield opponent.name, f"{len(offered):,}", f"{offered.sum():,}", f"{(played.outcomes[offered] < 1).sum():,}"
+    trials = [(name, {}) for name in (agent, "pretrained:1", "heuristic", "passer", whimsical)]
+    for name, options in [*trials, *(("passer", options) for options in PASS_SETS)]:
+        opponent = make_agent(name)
+        played = _play(make_agent(agent), opponent, 1000, seed, **options)
+        offered = _were_offered(make_game(GAME, **options), played)
+        counts = len(offered), offered.sum(), (played.outcomes[offered] < 1).sum()
+        yield opponent.name, options_text(options), *(f"{count:,}" for count in counts)
 
 
-def _were_offered(played: Played) -> NDArray[np.bool_]:
-    positions, rows = Positions.start(make_game(GAME), played.seeds), np.arange(len(played.seeds))
+def _were_offered(game: Game, played: Played) -> NDArray[np.bool_]:
+    positions, rows = Positions.start(game, played.seeds), np.arange(len(played.seeds))
     offered = np.zeros(len(rows), np.bool_)
     for moves in played.moves.T:
         positions.play(moves[rows])
