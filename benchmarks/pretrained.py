@@ -1,4 +1,4 @@
-"""Measure an agent's strength and blind spots, on one core, in about an hour: python -m benchmarks.pretrained"""
+"""Measure an agent's strength and blind spots, on one core, in about 100 minutes: python -m benchmarks.pretrained"""
 
 import argparse
 import functools
