@@ -12,13 +12,12 @@ from chaoszoo.envs.game import Game
 from chaoszoo.envs.starts import StartsLike
 from chaoszoo.errors import InputError
 from chaoszoo.evaluate.exact.grading import Grade, grade
-from chaoszoo.evaluate.exact.suite import DEFAULT_SUITE
 from chaoszoo.evaluate.matches.kept_games import KeptGames
 from chaoszoo.evaluate.matches.matchup import Matchup
 from chaoszoo.evaluate.matches.players import Player, listed
 from chaoszoo.evaluate.matches.results import Results, result_fields
 from chaoszoo.evaluate.matches.schedule import play_matches
-from chaoszoo.evaluate.matches.settings import MatchSettings, settle_game, will_grade
+from chaoszoo.evaluate.matches.settings import MatchSettings, exact_and_suite, settle_game, will_grade
 from chaoszoo.evaluate.reports.text import Table, describe_game, format_table, lead, percent, score_cell
 from chaoszoo.files import StrPath
 
@@ -123,7 +122,7 @@ def evaluate(
     records: StrPath | None = None,
     overwrite: bool = False,
     network: Networks = None,
-    suite: int | str = DEFAULT_SUITE,
+    suite: int | str | None = None,
     on_error: str = "stop",
     move_seconds: float | None = None,
     fresh: bool = False,
@@ -155,7 +154,7 @@ def evaluate(
         records: A file to which every game is written as a record, for up to 100,000 games.
         overwrite: Whether `records` may replace a file.
         network: Your own network, if a checkpoint needs one, as for `make_agent`.
-        suite: The solved positions for `exact`, as for `grade`.
+        suite: The solved positions to grade on, as for `grade`. Naming one turns `exact` on.
         on_error: What happens when a player raises an exception, or gives an answer that is no move of the game. "stop"
             raises a `PlayerError`, and "forfeit" costs the player that game. An illegal move always costs the game.
         move_seconds: A player that takes longer for a move loses that game. A batch has this long for each position.
@@ -164,6 +163,7 @@ def evaluate(
     Returns:
         The score, its interval and the other results against each opponent.
     """
+    exact, suite = exact_and_suite(exact, suite)
     players = [Player.of(agent, network)]
     if against is BASELINES:
         against = baseline_names(settle_game(players, game, options, exact))
@@ -173,7 +173,7 @@ def evaluate(
     settings = MatchSettings.checked(
         settle_game(players, game, options, exact), seed, opening, starts, on_error, move_seconds
     )
-    grading = will_grade(exact, settings.game, suite)
+    grading = will_grade(exact, settings.game)
     streams = {(0, rival): 0 for rival in range(1, len(players))}  # every opponent meets the same openings
     with KeptGames(("evaluate", games, [player.name for player in players]), settings, players, fresh) as kept:
         matchups = play_matches(settings, players, streams, games, workers, progress, records, overwrite, kept)

@@ -18,7 +18,6 @@ from chaoszoo.envs.starts import StartsLike
 from chaoszoo.errors import InputError
 from chaoszoo.evaluate.evaluation import graded
 from chaoszoo.evaluate.exact.grading import Grade
-from chaoszoo.evaluate.exact.suite import DEFAULT_SUITE
 from chaoszoo.evaluate.matches.identity import label_of
 from chaoszoo.evaluate.matches.kept_games import KeptGames
 from chaoszoo.evaluate.matches.matchup import Matchup, Score, player_0_score, seat_scores
@@ -27,7 +26,7 @@ from chaoszoo.evaluate.matches.players import Player, gather, listed, told_apart
 from chaoszoo.evaluate.matches.results import Results, result_fields
 from chaoszoo.evaluate.matches.saved_games import SavedGames
 from chaoszoo.evaluate.matches.schedule import play_matches
-from chaoszoo.evaluate.matches.settings import MatchSettings, settle_game, will_grade
+from chaoszoo.evaluate.matches.settings import MatchSettings, exact_and_suite, settle_game, will_grade
 from chaoszoo.evaluate.reports.text import Table, format_table, lead, percent, score_cell
 from chaoszoo.evaluate.statistics.intervals import PAIR_SCORES, Floats
 from chaoszoo.evaluate.statistics.misfits import cycles, unexplained
@@ -309,7 +308,7 @@ def tournament(
     records: StrPath | None = None,
     overwrite: bool = False,
     network: Networks = None,
-    suite: int | str = DEFAULT_SUITE,
+    suite: int | str | None = None,
     on_error: str = "stop",
     move_seconds: float | None = None,
     fresh: bool = False,
@@ -350,11 +349,12 @@ def tournament(
     Returns:
         The ratings, and each pairing's results.
     """
+    exact, suite = exact_and_suite(exact, suite)
     lineup, anchor_place, meet_all = gather(listed(players), anchor, listed(gauntlet), per_run, network)
     settings = MatchSettings.checked(
         settle_game(lineup, game, options, exact), seed, opening, starts, on_error, move_seconds
     )
-    grading = will_grade(exact, settings.game, suite)
+    grading = will_grade(exact, settings.game)
     # Each pairing has openings of its own, since the ratings take pairings to be independent.
     # Going by labels makes its games the same whoever else plays, and in whatever order they are given.
     labels = told_apart(label_of(player.agent) or player.name for player in lineup)

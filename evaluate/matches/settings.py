@@ -166,13 +166,20 @@ def settle_game(
     return chosen
 
 
-def will_grade(wanted: bool | None, game: Game, name: int | str) -> bool:
-    """Say whether to grade. A `wanted` of None asks for it wherever there are solved positions."""
+def exact_and_suite(exact: bool | None, name: int | str | None) -> tuple[bool | None, int | str]:
+    """Naming a suite asks for a grade."""
+    if name is None:
+        return exact, suite.DEFAULT_SUITE
     suite.suite_named(name)  # a wrong one is refused before any game is played
+    return True, name
+
+
+def will_grade(wanted: bool | None, game: Game) -> bool:
+    """Say whether to grade. A `wanted` of None asks for it wherever there are solved positions."""
     solved = suite.covers(game)
     if checks.truth("exact", wanted) and not solved:
         raise InputError(
             f"there are no solved positions for {describe_game(game)}, only for {suite.GAME} with six_wins=true. "
-            "Leave out --exact."
+            "Leave out --exact and --suite."
         )
     return solved and wanted is not False

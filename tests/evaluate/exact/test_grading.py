@@ -108,7 +108,8 @@ def test_a_grade_names_its_suite(suite, title, name, capsys):
     assert main(["evaluate", "heuristic", "--suite", str(suite), "--json"]) == 0
     printed = json.loads(capsys.readouterr().out)["exact"]
     assert (printed["suite"], printed["suite_version"], printed["best_share"]) == (name, 2, graded.best_share)
-    assert title in str(tournament(["random"], exact=True, suite=suite, games=2))
+    assert title in str(tournament(["random"], suite=suite, games=2))
+    assert evaluate("heuristic", [], suite=suite).grade.best_share == graded.best_share
 
 
 @pytest.mark.parametrize("suite", [0, 3, "2.0", None, True, 10**5000], ids=range(6))
