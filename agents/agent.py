@@ -70,11 +70,11 @@ class Agent:
         position = env if isinstance(env, Position) else getattr(getattr(env, "unwrapped", None), "position", None)
         if not isinstance(position, Position):
             raise InputError(f"an agent acts in a chaoszoo environment or a Position, not {checks.quoted(env)}.")
-        seeds = None if seed is None else [seed]
-        if not self.moves_singly:
-            return int(self.act_batch(position.as_positions(), seeds)[0])
-        position = position.copy()
-        return self._moved(position, self._seeds_for(position.as_positions(), seeds)[0])
+        positions = position.as_positions()
+        seeds = self._seeds_for(positions, None if seed is None else [seed])
+        if self.moves_singly:
+            return self._moved(position.copy(), seeds[0])
+        return int(split_choice(self.choose(positions, seeds))[0][0])
 
     def act_batch(self, positions: Positions, seeds: ArrayLike | None = None) -> Actions:
         """Choose a move in each of a batch of positions, without playing them.

@@ -127,8 +127,10 @@ class Game(ABC):
 
     def checked_action(self, action: Any) -> int:
         """Return `action` as an `int`, or raise an `InputError` if it is no integer in range."""
+        if type(action) is int and 0 <= action < self.num_actions:  # the usual case, at every step of an environment
+            return action
         try:
-            alone = action[0] if type(action) is not int and getattr(action, "shape", None) == (1,) else action
+            alone = action[0] if getattr(action, "shape", None) == (1,) else action
             number = -1 if isinstance(alone, bool | np.bool_) else operator.index(alone)
         except TypeError:
             number = -1
