@@ -26,15 +26,10 @@ def test_noise_and_spiral_is_learnt_and_carries_over_to_another_board(tmp_path):
     assert score(final, board="hex37") > 0.9
 
 
-def never_passing(observations, masks):
-    return masks.argmax(1)
-
-
-@pytest.mark.parametrize("teacher", [None, f"{__name__}:never_passing"], ids=["ppo", "teacher"])
-def test_a_pass_that_wins_is_learnt_though_the_margin_pays_for_playing_on(tmp_path, teacher):
+def test_a_pass_that_wins_is_learnt_though_the_margin_pays_for_playing_on(tmp_path):
     game = chaoszoo.make_game("noise_and_spiral", board="hex19")
     settings = SMALL | {"rules": {"board": "hex19"}, "variants": [], "win_weight": 0, "finishing_weight": 5}
-    agent = chaoszoo.make_agent(train(game.name, tmp_path, steps=20_000, against="random", teacher=teacher, **settings))
+    agent = chaoszoo.make_agent(train(game.name, tmp_path, steps=20_000, against="random", **settings))
 
     positions, passing = Positions.start(game, range(2000)), game.action("pass")
     for ply in range(5):

@@ -78,13 +78,7 @@ class AgentTeacher(Imitation, OnlineAlgorithm):
         playing = np.where(rng.random((len(positions), 1)) < self.config.student_share, priors, labels.policies)
         running = (playing * masks).cumsum(1)
         actions = (running < (1 - rng.random((len(positions), 1), np.float32)) * running[:, -1:]).sum(1)
-        taught = labels.policies
-        if weight := self.config.finishing_weight:  # a search may play on for the margin, and a student then slips
-            missed = targets.missed_wins(positions)
-            wins = masks * ~missed * missed.any(1, keepdims=True)
-            taught = taught + weight * wins / np.maximum(wins.sum(1, keepdims=True), 1)
-            taught /= taught.sum(1, keepdims=True)
-        policies = np.where(masks, taught, ILLEGAL).astype(np.float16)
+        policies = np.where(masks, labels.policies, ILLEGAL).astype(np.float16)
         return actions, labels._asdict() | {"observations": observations, "policies": policies}
 
     def samples(self, rollout: BareRollout, rng: np.random.Generator, progress: float) -> list[TeacherSamples]:

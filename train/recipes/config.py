@@ -157,8 +157,8 @@ class Config(Settings):
     )
     finishing_weight: float = setting(
         0.0,
-        "The weight of moves that win at once: of a PPO loss that teaches them, or beside a teaching agent's policy, "
-        "which weighs 1. Above 0, every legal move is tried to find them.",
+        "The weight of a PPO loss that teaches moves which win at once. Above 0, every legal move is tried to find "
+        "them.",
         0.0,
         1e3,
     )
