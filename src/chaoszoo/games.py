@@ -63,7 +63,7 @@ register_game(
         heuristic=Lazy("chaoszoo.agents.noise_and_spiral.heuristic:choose_all"),
         mirror=Lazy("chaoszoo.agents.noise_and_spiral.mirror:mirrored"),
         network=Lazy("chaoszoo.agents.noise_and_spiral.network:NoiseAndSpiralNetwork"),
-        weights=[_folder("agents") / f"weights/noise_and_spiral_{version}.safetensors" for version in (1, 2)],
+        weights=[_folder("agents") / f"weights/noise_and_spiral_{version}.safetensors" for version in (1, 2, 3)],
         recipe=_folder("configs") / "noise_and_spiral.toml",
         page=_folder("web") / "static/games/noise_and_spiral",
     )
