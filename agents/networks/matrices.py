@@ -99,12 +99,12 @@ def _strips_product(columns: int) -> Callable[..., int]:
     return product
 
 
-_WIDE, _ONE_VECTOR, _FOUR, _NARROW = map(_strips_product, (2 * _LANES, 8, 4, 1))
+_TWO_VECTORS, _ONE_VECTOR, _FOUR, _NARROW = map(_strips_product, (2 * _LANES, _LANES, 4, 1))
 
 
 @inner
 def _multiply(out: Array, base: Array, left: Array, right: Array, floor: np.float32) -> None:
-    start = _WIDE(out, base, left, right, floor, np.int64(0))
+    start = _TWO_VECTORS(out, base, left, right, floor, np.int64(0))
     start = _ONE_VECTOR(out, base, left, right, floor, start)
     start = _FOUR(out, base, left, right, floor, start)
     _NARROW(out, base, left, right, floor, start)
