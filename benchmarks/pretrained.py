@@ -22,7 +22,7 @@ from chaoszoo.evaluate import Matchup, evaluate, grade
 from chaoszoo.evaluate.reports.text import format_table, percent
 from chaoszoo.train import train
 
-OPPONENTS = {"heuristic": 400, "mcts:10000": 100, "{earlier}": 400, "search:200:{agent}": 100}  # and games
+OPPONENTS = {"heuristic": 400, "mcts:10000": 100, "{earlier}": 2000, "search:200:{agent}": 100}  # and games
 OTHER_OPTIONS = {"noise_and_spiral": [{"board": "hex61"}, {"setup": "random"}, {"setup": "build"}]}
 EXPLOITER = {"minutes": 20, "threads": 1, "learning_rate": 0.001, "win_weight": 0.5, "entropy": 0.06, "opening": 4}
 
