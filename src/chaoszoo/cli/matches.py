@@ -91,7 +91,9 @@ def prepare(arguments: argparse.Namespace, *other_outputs: str | None) -> dict[s
     keywords = playing_keywords(arguments, arguments.report, *other_outputs)
     if arguments.report is not None:
         check_output(arguments.report, "report", arguments.overwrite)
-    exact = arguments.exact or (None if arguments.report else False)  # a report shows mistakes if the game has a suite
+    exact = arguments.exact or arguments.suite is not None
+    if arguments.report and not exact:
+        exact = None  # a report shows mistakes if the game has solved positions
     return keywords | given(arguments, "games", "suite") | {"exact": exact}
 
 

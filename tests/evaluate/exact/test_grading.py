@@ -112,6 +112,12 @@ def test_a_grade_names_its_suite(suite, title, name, capsys):
     assert evaluate("heuristic", [], suite=suite).grade.best_share == graded.best_share
 
 
+@pytest.mark.parametrize("flag", ["--exact", "--suite=1"])
+def test_asking_only_for_a_grade_plays_no_matches(flag, capsys):
+    assert main(["evaluate", "heuristic", "--game", "order_and_chaos", flag, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["matchups"] == []
+
+
 @pytest.mark.parametrize("suite", [0, 3, "2.0", None, True, 10**5000], ids=range(6))
 def test_an_unknown_suite_is_refused(suite):
     with pytest.raises(InputError, match="Choose from: 1, 2, tuning"):
